@@ -1,6 +1,5 @@
 """Work cut into tasks whose results do not depend on who runs them, or on how many do."""
 
-import multiprocessing
 import os
 import pickle
 import warnings
@@ -10,15 +9,11 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 Progress = Callable[[int, int], None]
 """Called with the units of work done so far and their total."""
@@ -43,12 +38,10 @@ def seeded_batches(total: int, size: int, rng: np.random.Generator) -> list[Batc
 
 def available_cores() -> int:
     """Count the cores that the caller may keep busy: inside a task, only that task's share."""
-    if share := _cores_of_this_task.get():
-        return share
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _cores_of_this_task.get() or os.process_cpu_count() or 1
 
 
-def map_tasks(
+def map_tasks[Shared, Task, Result](
     function: Callable[[Shared, Task], Result],
     shared: Shared,
     tasks: Sequence[Task],
@@ -83,7 +76,7 @@ def map_tasks(
 
 def local_processes() -> Executor:
     """Start a process for each core, for tasks so small that Python's own lock would bind them."""
-    return ProcessPoolExecutor(available_cores(), mp_context=multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(available_cores())
 
 
 def _sent_once(shared: Any, executor: Executor) -> Any:
@@ -104,7 +97,7 @@ def _sent_once(shared: Any, executor: Executor) -> Any:
     return _on_cluster[executor][1]
 
 
-def _gather(
+def _gather[Shared, Task, Result](
     executor: Executor,
     function: Callable[[Shared, Task], Result],
     shared: Shared,
@@ -124,7 +117,7 @@ def _gather(
     return [future.result() for future in futures]
 
 
-def _run_task(
+def _run_task[Shared, Task, Result](
     function: Callable[[Shared, Task], Result], shared: Shared, task: Task, cores: int
 ) -> Result:
     token = _cores_of_this_task.set(cores)

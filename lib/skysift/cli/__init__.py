@@ -18,7 +18,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.exceptions.Exit, click.Abort):
+        except click.exceptions.Exit, click.Abort:
             raise
         except (ValueError, RuntimeError, OSError, MemoryError) as error:
             click.echo(f"Error: {error}", err=True)

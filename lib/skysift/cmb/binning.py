@@ -42,7 +42,7 @@ class Bins:
     prior: SpectrumPrior
 
     @classmethod
-    def of(cls, local_snr: Floats, starts: ArrayLike | None, prior: SpectrumPrior) -> "Bins":
+    def of(cls, local_snr: Floats, starts: ArrayLike | None, prior: SpectrumPrior) -> Bins:
         """Describe the bins that begin at `starts`, or choose them from the signal-to-noise."""
         if prior not in ("jeffreys", "flat"):
             raise ValueError(f'The prior on C_l is "jeffreys" or "flat", not {prior!r}.')
@@ -61,7 +61,7 @@ class Bins:
 
     def sums(self, per_degree: ArrayLike) -> Floats:
         """Sum a function of l, on the last axis, over each bin."""
-        return np.add.reduceat(per_degree, self.starts, axis=-1)
+        return np.add.reduceat(np.asarray(per_degree), self.starts, axis=-1)
 
     def per_degree(self, amplitudes: Floats, lmax: int | None = None) -> Floats:
         """Spread amplitudes, on the last axis, over their multipoles, with 1 at l = 0 and 1."""

@@ -97,7 +97,7 @@ class Chain:
         """The number of draws in each chain."""
         return self.sources.shape[1]
 
-    def followed_by(self, *later: "Chain") -> "Chain":
+    def followed_by(self, *later: Chain) -> Chain:
         """Join runs that each went on from the state of the one before."""
         parts = [self, *later]
         joined: Any = {

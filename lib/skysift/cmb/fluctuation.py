@@ -29,7 +29,7 @@ class Proposal(Protocol):
 
 
 def joint_move(
-    point: Point, context: Context, propose: Callable[["Neighbourhood"], Proposal]
+    point: Point, context: Context, propose: Callable[[Neighbourhood], Proposal]
 ) -> Point:
     """Propose a spectrum, carry the sky along, and accept or reject, for one transform pair."""
     model, path = context.model, _Path(point.alpha, context)

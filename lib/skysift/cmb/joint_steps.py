@@ -58,7 +58,7 @@ class _BoundedGaussian:
         probe: Floats,
         expected: Floats,
         bounds: tuple[Floats, Floats],
-    ) -> "_BoundedGaussian":
+    ) -> _BoundedGaussian:
         """Match a log density's slope and curvature, at no more than twice the expected width."""
         below, above = change(-probe), change(probe)
         width = np.maximum(-(below + above) / probe**2, 0.25 / expected**2) ** -0.5
@@ -124,7 +124,7 @@ class _SourcesProposal:
     ) -> None:
         self._point, self._trade = here.point, trade
         self._step = _BoundedGaussian.fitted(
-            lambda step: here.approximate_change(here.variance + step * direction).sum(),
+            lambda step: np.array(here.approximate_change(here.variance + step * direction).sum()),
             np.minimum(expected, 0.3 / np.max(np.abs(direction) / here.variance)),
             expected,
             (np.array(-here.point.sources), np.array(min(here.point.amplitudes / trade))),

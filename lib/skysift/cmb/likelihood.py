@@ -30,7 +30,7 @@ class NoisePrecision:
         result -= (self.templates @ sky) @ self.templates
         return result
 
-    def coarsened(self, lmax: int, weight_harmonics: Floats) -> "NoisePrecision":
+    def coarsened(self, lmax: int, weight_harmonics: Floats) -> NoisePrecision:
         """Give the block of the operator up to `lmax`, on a smaller grid.
 
         Multipoles l and l' couple through the weights' harmonics up to l + l' only, so the block

@@ -34,7 +34,7 @@ class Sky:
     misfits: Floats
     pulls: tuple[Floats, ...]
 
-    def shifted(self, shift: Floats, images: Sequence[Floats]) -> "Sky":
+    def shifted(self, shift: Floats, images: Sequence[Floats]) -> Sky:
         """Add `shift`, given each map's precision applied to it. This needs no transform."""
         pulls = tuple(pull - image for pull, image in zip(self.pulls, images, strict=True))
         falls = [

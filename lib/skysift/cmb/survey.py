@@ -30,8 +30,9 @@ def scan_depth(nside: int) -> Floats:
     """
     phase = np.linspace(0, np.pi, 2001)
     spin, roll = (phase[1:] + phase[:-1])[:, None] / 2, (phase[1:] + phase[:-1]) / 4
-    cos_from_anti_sun = np.cos(_PRECESSION) * np.cos(_BEAM_TO_SPIN_AXIS)
-    cos_from_anti_sun += np.sin(_PRECESSION) * np.sin(_BEAM_TO_SPIN_AXIS) * np.cos(spin)
+    cos_from_anti_sun = np.cos(_PRECESSION) * np.cos(_BEAM_TO_SPIN_AXIS) + (
+        np.sin(_PRECESSION) * np.sin(_BEAM_TO_SPIN_AXIS) * np.cos(spin)
+    )
     latitudes = np.arcsin(np.sqrt(1 - cos_from_anti_sun**2) * np.sin(roll))
     time, edges = np.histogram(latitudes, bins=30, range=(0, np.pi / 2))
 

@@ -35,7 +35,7 @@ class WhitenedMap:
     values: Floats
 
     @classmethod
-    def of(cls, observation: Observation) -> "WhitenedMap":
+    def of(cls, observation: Observation) -> WhitenedMap:
         """Whiten an observation."""
         root_weights = np.sqrt(observation.weights)
         directions = harmonics.pixel_directions(observation.nside).T

@@ -1,6 +1,5 @@
 """Building the book: bring the notebooks up to date, then render them with the prose."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -66,11 +65,11 @@ def _render(executed: list[Path], html: Path, banner: str) -> None:
     html.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=html.parent) as folder:
         stage = Path(folder) / "source"
-        shutil.copytree(SOURCES / "book", stage / "book", copy_function=shutil.copyfile)
-        (stage / "notebooks").mkdir()
+        (stage / "notebooks").mkdir(parents=True)
+        (SOURCES / "book").copy_into(stage)
         for path in executed:
-            shutil.copyfile(path, stage / "notebooks" / path.name)
-            shutil.copyfile(NOTEBOOKS / f"{path.stem}.py", stage / "notebooks" / f"{path.stem}.py")
+            path.copy_into(stage / "notebooks")
+            (NOTEBOOKS / f"{path.stem}.py").copy_into(stage / "notebooks")
         config = yaml.safe_load((SOURCES / "_config.yml").read_bytes())
         config["html"]["announcement"] = banner
         (stage / "_config.yml").write_text(yaml.safe_dump(config))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import distributions
@@ -36,7 +37,7 @@ def fingerprint(notebook: Notebook, values: Mapping[str, Any]) -> str:
 @cache
 def _library() -> list[Any]:
     versions = sorted(f"{package.name}=={package.version}" for package in distributions())
-    return [versions, _digests([Path(skysift.__file__).parent, DATA])]
+    return [sys.version, versions, _digests([Path(skysift.__file__).parent, DATA])]
 
 
 def _digests(paths: Iterable[Path]) -> list[tuple[str, str]]:

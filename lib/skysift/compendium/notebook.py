@@ -1,6 +1,5 @@
 """One notebook's source: finding it, its parameters, and whether its executed pair is in step."""
 
-import ast
 import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ class Notebook:
     path: Path
 
     @classmethod
-    def named(cls, name: str) -> "Notebook":
+    def named(cls, name: str) -> Notebook:
         """Find one of the book's notebooks by name, or any notebook by its path."""
         if Path(name).suffix in (".py", ".ipynb") and Path(name).is_file():
             return cls(Path(name))
@@ -66,11 +65,10 @@ class Notebook:
         """The type of each name in the ``parameters`` cell."""
         known = vars(builtins) | vars(parameters)
         return {
-            ast.unparse(line.target): known.get(ast.unparse(line.annotation), Any)
+            name: known.get(annotation, Any)
             for cell in self.source.cells
             if "parameters" in cell.metadata.get("tags", [])
-            for line in ast.parse(cell.source).body
-            if isinstance(line, ast.AnnAssign)
+            for name, annotation in parameters.annotations_in(cell.source).items()
         }
 
     def parse(self, texts: Mapping[str, str]) -> dict[str, Any]:

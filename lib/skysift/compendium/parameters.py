@@ -8,8 +8,9 @@ import ast
 import difflib
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
@@ -46,10 +47,23 @@ class ParameterError(ValueError):
 
 def check_parameters() -> None:
     """Refuse unknown names and bad values. A notebook calls this right after its parameters."""
-    notebook = sys.modules["__main__"]
-    types = get_type_hints(notebook, include_extras=True)
-    names = [*types, *_injected_names(getattr(notebook, "In", []))]
-    validate({name: getattr(notebook, name) for name in names}, types)
+    notebook = vars(sys.modules["__main__"])
+    # IPython keeps only a cell's last annotation, so the cells' own text is read.
+    history = notebook.get("In", [])
+    declared = next(filter(None, map(annotations_in, reversed(history))), {})
+    types = {name: eval(annotation, notebook) for name, annotation in declared.items()}
+    validate({name: notebook[name] for name in [*types, *_injected_names(history)]}, types)
+
+
+def annotations_in(cell: str) -> dict[str, str]:
+    """Give the annotation of each name that a cell sets with one."""
+    with suppress(SyntaxError):  # a session's history holds its mistyped cells too
+        return {
+            line.target.id: ast.unparse(line.annotation)
+            for line in ast.parse(cell).body
+            if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name) and line.value
+        }
+    return {}
 
 
 def validate(

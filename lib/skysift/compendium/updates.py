@@ -1,7 +1,6 @@
 """Executing the notebooks whose results are out of date, and only those."""
 
 import itertools
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -42,7 +41,7 @@ def refresh_pairs(notebooks: Sequence[Notebook], out: Path, say: Callable[[str],
     """Store an up-to-date execution of each notebook beside its source."""
     for notebook, path in zip(notebooks, bring_up_to_date(notebooks, out, say=say), strict=True):
         with replacing(notebook.pair) as scratch:
-            shutil.copyfile(path, scratch)
+            path.copy(scratch)
 
 
 def execute_if_changed(

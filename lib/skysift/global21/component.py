@@ -62,7 +62,7 @@ class Component:
             raise ValueError(f"precision must be from 0 to below 1, not {self.precision!r}.")
 
     @classmethod
-    def fixed(cls, basis: ArrayLike, expansion: Any = None) -> "Component":
+    def fixed(cls, basis: ArrayLike, expansion: Any = None) -> Component:
         """Make a component that uses every row of `basis`, with no prior: a polynomial, say."""
         return cls(np.asarray(basis), expansion, prior=False, centre=False, is_fixed=True)
 

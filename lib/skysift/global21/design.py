@@ -49,7 +49,7 @@ class Trials:
         _, rows, times = np.unique(
             self.fit.solution.counts, axis=0, return_index=True, return_counts=True
         )
-        return overlap(self.fit[rows[times.argmax()]])
+        return overlap(self.fit[int(rows[times.argmax()])])
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class Extractor:
         return dict(zip(self.components, self.search.limits.tolist(), strict=True))
 
     @cached_property
-    def without_priors(self) -> "Extractor":
+    def without_priors(self) -> Extractor:
         """The extractor that has the same modes and no priors."""
         if not self.has_priors:
             return self

@@ -22,7 +22,7 @@ class Fit:
     """
 
     def __init__(
-        self, extractor: "Extractor", solution: Solution, residuals: Floats, *, single: bool
+        self, extractor: Extractor, solution: Solution, residuals: Floats, *, single: bool
     ) -> None:
         self.extractor = extractor
         self.solution = solution
@@ -31,7 +31,7 @@ class Fit:
         self._search = extractor.search
         self._names = list(extractor.components)
 
-    def __getitem__(self, index: int | slice | Ints | Bools) -> "Fit":
+    def __getitem__(self, index: int | slice | Ints | Bools) -> Fit:
         chosen = np.arange(len(self._residuals))[index]
         rows, single = np.atleast_1d(chosen), np.ndim(chosen) == 0
         return Fit(self.extractor, self.solution.take(rows), self._residuals[rows], single=single)
@@ -91,7 +91,7 @@ class Fit:
         """Whether any component used its last allowed mode, and so may need more."""
         return self.shaped(self._search.at_edge(self.solution.counts).any(axis=1))
 
-    def without_priors(self) -> "Fit":
+    def without_priors(self) -> Fit:
         """Fit the same data with no priors."""
         return self.extractor.without_priors.fit(self.model + self.residuals * self.extractor.noise)
 

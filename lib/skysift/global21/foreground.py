@@ -94,7 +94,7 @@ class ForegroundModel:
             raise ValueError(f"There are {len(widths)} beams but {len(indices)} index models.")
         if widths.min() < NARROWEST_BEAM:
             raise ValueError(f"A beam of {widths.min():g}° is below the limit, {NARROWEST_BEAM}°.")
-        nodes = _nodes_for(widths.min())
+        nodes = _nodes_for(float(widths.min()))
         sums, solid_angles = self._sums(nodes)
         # Rings whose index is the same in every model act as one.
         indices, merged = np.unique(indices, axis=1, return_inverse=True)

@@ -23,7 +23,7 @@ class Block:
     columns: Ints
     prior: Prior | None
 
-    def first(self, count: int) -> "Block":
+    def first(self, count: int) -> Block:
         """Keep the leading modes."""
         return Block(self.columns[:count], self.prior)
 

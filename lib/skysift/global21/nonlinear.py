@@ -34,7 +34,7 @@ class SignalModel:
     bounds: Mapping[str, tuple[float, float]]
 
     @classmethod
-    def flattened_gaussian(cls, frequencies: Floats) -> "SignalModel":
+    def flattened_gaussian(cls, frequencies: Floats) -> SignalModel:
         """Make the trough of Bowman et al. (2018), up to 2 K deep and centred within the band."""
         low, high = float(frequencies.min()), float(frequencies.max())
         return cls(

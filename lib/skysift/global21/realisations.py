@@ -29,7 +29,7 @@ class Draws:
     bias: dict[str, Floats]  # ε, of the components for which it was measured
 
     @classmethod
-    def joined(cls, parts: Sequence["Draws"]) -> "Draws":
+    def joined(cls, parts: Sequence[Draws]) -> Draws:
         """Put several batches end to end."""
         bias = {name: np.concatenate([part.bias[name] for part in parts]) for name in parts[0].bias}
         return cls(Summary.joined([part.summary for part in parts]), bias)
@@ -44,7 +44,7 @@ class Realisations:
 
     def fit(
         self,
-        extractors: Sequence["Extractor"],
+        extractors: Sequence[Extractor],
         measured: Sequence[str],
         executor: Executor | None = None,
         progress: Progress | None = None,
@@ -57,7 +57,7 @@ class Realisations:
 
 
 def _fit_batch(
-    shared: tuple[Simulator, Sequence["Extractor"], Sequence[str]], batch: Batch
+    shared: tuple[Simulator, Sequence[Extractor], Sequence[str]], batch: Batch
 ) -> list[Draws]:
     simulator, extractors, measured = shared
     size = extractors[0].batch_size

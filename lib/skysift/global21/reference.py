@@ -44,10 +44,10 @@ class Reference:
 
     def __init__(
         self,
-        extractor: "Extractor",
+        extractor: Extractor,
         draws: Draws,
         noise_scale: float,
-        plain: "Reference | None",
+        plain: Reference | None,
         realisations: Realisations | None = None,
     ) -> None:
         self.extractor = extractor
@@ -136,7 +136,7 @@ class Reference:
 
 
 def simulate_reference(
-    extractor: "Extractor",
+    extractor: Extractor,
     realisations: int,
     rng: np.random.Generator,
     noise_scale: float,
@@ -167,7 +167,7 @@ def simulate_reference(
     return reference
 
 
-def _require_enough_curves(extractor: "Extractor", noise_scale: float, per_mode: float) -> None:
+def _require_enough_curves(extractor: Extractor, noise_scale: float, per_mode: float) -> None:
     for name, basis in extractor.bases.items():
         curves, modes = len(basis.component.curves), basis.modes_above(noise_scale)
         if not basis.component.is_fixed and curves < per_mode * modes:

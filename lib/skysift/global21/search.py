@@ -31,7 +31,7 @@ class Solution:
     chi2: Floats
 
     @classmethod
-    def joined(cls, parts: Sequence["Solution"]) -> "Solution":
+    def joined(cls, parts: Sequence[Solution]) -> Solution:
         """Put the solutions of several batches end to end."""
         width = max(part.weights.shape[1] for part in parts)
         return cls(
@@ -41,7 +41,7 @@ class Solution:
             np.concatenate([part.chi2 for part in parts]),
         )
 
-    def take(self, rows: Ints | slice) -> "Solution":
+    def take(self, rows: Ints | slice) -> Solution:
         """Keep some of the data vectors."""
         return Solution(self.counts[rows], self.ends[rows], self.weights[rows], self.chi2[rows])
 
@@ -64,7 +64,7 @@ class Search:
         influential = np.array([basis.modes_above(NEGLIGIBLE) for basis in bases])
         ended_by_prior = (self.limits >= influential) & (influential < MOST_MODES) & priors
         self._has_edge = ~self._fixed & ~ended_by_prior
-        first = round(_FIRST_CELLS ** (1 / max(2, np.sum(~self._fixed))))
+        first = round(_FIRST_CELLS ** (1 / max(2, int(np.sum(~self._fixed)))))
         grows = automatic & ~np.array(priors)
         self._grids: dict[tuple[int, ...], Grid] = {}
         first_ends = np.where(grows, np.minimum(self.limits, first), self.limits)

@@ -53,7 +53,7 @@ class Summary:
     psi2_red: Floats
 
     @classmethod
-    def of(cls, fit: Fit) -> "Summary":
+    def of(cls, fit: Fit) -> Summary:
         """Summarise a fit. ψ² costs as much as the rest, so it is left out if it is not tested."""
         chi2 = np.atleast_1d(fit.chi2_red)
         tested = fit.extractor.has_priors or fit.extractor.search.infer_noise
@@ -61,11 +61,11 @@ class Summary:
         return cls(fit.solution.counts, chi2, psi2)
 
     @classmethod
-    def joined(cls, parts: Sequence["Summary"]) -> "Summary":
+    def joined(cls, parts: Sequence[Summary]) -> Summary:
         """Put several summaries end to end."""
         return cls(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
-    def take(self, rows: Ints) -> "Summary":
+    def take(self, rows: Ints) -> Summary:
         """Keep some of the fits."""
         return Summary(self.counts[rows], self.chi2_red[rows], self.psi2_red[rows])
 
@@ -78,7 +78,7 @@ class AdequacyTest:
     with the significance level, pays for having looked at several.
     """
 
-    def __init__(self, extractor: "Extractor", reference: Summary) -> None:
+    def __init__(self, extractor: Extractor, reference: Summary) -> None:
         self._search = search = extractor.search
         self._names = list(extractor.components)
         self._trained = [k for k, basis in enumerate(search.bases) if not basis.component.is_fixed]

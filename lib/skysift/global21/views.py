@@ -29,7 +29,7 @@ class View:
     horizon: Floats | None = None
 
     @classmethod
-    def in_space(cls, longitude: float, latitude: float, angle: float = 0.0) -> "View":
+    def in_space(cls, longitude: float, latitude: float, angle: float = 0.0) -> View:
         """Face a Galactic position, with x turned by `angle` from south towards east."""
         return cls(_frame(longitude, latitude, angle)[None])
 
@@ -41,7 +41,7 @@ class View:
         *,
         azimuth: float = 0.0,
         horizon: ArrayLike = 0.0,
-    ) -> "View":
+    ) -> View:
         """Face the zenith while the sky drifts by.
 
         Parameters

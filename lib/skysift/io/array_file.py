@@ -38,7 +38,7 @@ class ArrayFile:
     header: list[str]
 
     @classmethod
-    def open(cls, path: Path) -> "ArrayFile":
+    def open(cls, path: Path) -> ArrayFile:
         """Read the arrays' names."""
         with _opened(path) as arrays:
             return cls(path, list(arrays))

@@ -44,7 +44,7 @@ class HealpixFile:
     partial: bool
 
     @classmethod
-    def open(cls, path: Path, ordering: str | None = None) -> "HealpixFile":
+    def open(cls, path: Path, ordering: str | None = None) -> HealpixFile:
         """Read the header alone. `ordering` stands in where it gives none."""
         with open_table(path, "a HEALPix table", header_only=True) as (table, header):
             units = {column.name.upper(): column.unit or "" for column in table.columns}

@@ -130,7 +130,7 @@ def draw_mode_counts(
             alpha=0.85,
             markersize=7,
         )
-    end = 1.08 * max(reference.max(), *map(max, examples.values()))
+    end = 1.08 * np.max([reference.max(), *map(max, examples.values())])
     axes.set(xlabel=f"{names[0]} modes", ylabel=f"{names[1]} modes", xlim=(0, end), ylim=(0, end))
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(6, integer=True, steps=(1, 2, 5, 10)))

@@ -20,7 +20,7 @@ def sky_maps(maps: Mapping[str, Floats], unit: str, *, simulated: bool) -> Figur
     rows = -(-len(maps) // columns)
     figure = new_figure(0.9 + rows * (2.2 if columns == 2 else 3.2), simulated=simulated)
     grid = figure.subplots(rows, columns, squeeze=False)
-    limit = np.nanpercentile(np.abs(next(iter(maps.values()))), 99)
+    limit = float(np.nanpercentile(np.abs(next(iter(maps.values()))), 99))
     colours = mpl.colormaps["RdBu_r"].resampled(63).with_extremes(bad="#b0b0b0")
     projection = hp.projector.MollweideProj(xsize=_IMAGE_WIDTH * (3 - columns))
     for axes in grid.flat:

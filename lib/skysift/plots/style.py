@@ -3,14 +3,12 @@
 import io
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from PIL import Image
-
-Arguments = ParamSpec("Arguments")
 
 WIDTH = 8.0
 """Inches: the book's text column, so that a 10-point label is as large as the prose."""
@@ -43,7 +41,7 @@ _SETTINGS: Any = {
 }
 
 
-def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+def styled[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     """Run a function that makes a figure under the shared style."""
 
     @wraps(draw)

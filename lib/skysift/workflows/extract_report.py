@@ -114,7 +114,7 @@ def posterior_table(posterior: Posterior) -> Table:
 def _signal(extraction: Extraction) -> Section:
     stage = extraction.signal_stage
     low, high = stage.band(0.95)
-    width = 1e3 * np.sqrt(np.mean((high - low) ** 2)) / 2
+    width = 1e3 * float(np.sqrt(np.mean((high - low) ** 2))) / 2
     priors = "with" if stage is extraction.analysis.with_priors else "without"
     caption = (
         f"The signal {priors} priors. The 95% band's rms half-width is {three_digits(width)} mK."

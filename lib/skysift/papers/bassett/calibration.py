@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from skysift.global21 import Reference, TooFewCurvesError, bias_statistic
 from skysift.papers.bassett.analysis import paper_p_values, paper_rejects
 from skysift.papers.bassett.experiment import TRAINING_SIGNALS, Experiment, Family
 from skysift.parallel import Progress, map_tasks, seeded_batches
-
-Name = TypeVar("Name")
 
 LEVELS = (0.68, 0.95)
 _BATCH = 250
@@ -47,7 +44,7 @@ class Rates:
     refused: float  # whether the library would have declined to give a verdict
 
 
-def measure_rates(
+def measure_rates[Name](
     experiment: Experiment,
     groups: Mapping[Name, Sequence[Trial]],
     *,

@@ -46,7 +46,7 @@ class Skies:
     beams: Floats  # (a₀, a₁, a₂) of Eq. 8, one a row
     indices: Floats  # (O, M, σ) of Eq. 11, one a row
 
-    def pick(self, row: int) -> "Skies":
+    def pick(self, row: int) -> Skies:
         """Keep one foreground."""
         return Skies(*(part[row % len(part)][None] for part in (self.beams, self.indices)))
 

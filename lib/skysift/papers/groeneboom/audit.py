@@ -23,7 +23,7 @@ class Shifts:
     bayesian: Floats
 
     @classmethod
-    def from_paper(cls) -> "Shifts":
+    def from_paper(cls) -> Shifts:
         """Take the differences of the published rows."""
         paper = published()
         pairs = [(row, row_named(row.assembly, reduced=False)) for row in paper if row.reduced]

@@ -44,13 +44,13 @@ class SkyKind:
     masked: float = 0.18
 
     @classmethod
-    def wmap(cls, band: str, nside: int, masked: float = 0.18) -> "SkyKind":
+    def wmap(cls, band: str, nside: int, masked: float = 0.18) -> SkyKind:
         """Mimic one assembly of a WMAP band."""
         sigma0 = 1e3 * row_named(_ASSEMBLIES[band], reduced=False).correct
         return cls(nside, BANDS[band].fwhm, sigma0 / math.sqrt(BANDS[band].hits), masked)
 
     @classmethod
-    def signal_dominated(cls, nside: int) -> "SkyKind":
+    def signal_dominated(cls, nside: int) -> SkyKind:
         """Give an experiment so deep that the sky outweighs the noise to the beam's edge."""
         return replace(cls.wmap("Q", nside), rms=3.0)
 

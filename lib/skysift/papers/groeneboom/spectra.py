@@ -37,7 +37,7 @@ class Spectra:
     quoted_level: float
 
     @classmethod
-    def of(cls, files: WmapFolder, assembly: str, seed: int) -> "Spectra":
+    def of(cls, files: WmapFolder, assembly: str, seed: int) -> Spectra:
         """Read an assembly's maps and take their spectra."""
         file = files.map_file(assembly, reduced=True)
         lmax = Scale(file.nside).lmax

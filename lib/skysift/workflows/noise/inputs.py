@@ -116,7 +116,7 @@ class LoadedMap:
     templates: Floats | None
 
     @classmethod
-    def read(cls, source: MapInput, job: NoiseJob, first: HealpixFile) -> "LoadedMap":
+    def read(cls, source: MapInput, job: NoiseJob, first: HealpixFile) -> LoadedMap:
         """Read one of a job's maps, with all that goes with it."""
         file = maps.open_beside(Path(source.map), first, job.ordering, any_nside=True)
         beam, rms = _read_beam(source, job, file.nside), _read_rms(source, job, file)

@@ -167,7 +167,7 @@ def _spectrum_section(chain: Chain, simulated: bool) -> Section:
         figure = cmb_posteriors.curves(ratio, curves, labels, log_x=True, simulated=simulated)
         parts.append(Picture(figure, "Blackwell-Rao likelihoods of the lowest multipoles."))
     if chain.sources.any():
-        level = with_error(chain.sources.mean(), chain.sources.std())
+        level = with_error(float(chain.sources.mean()), float(chain.sources.std()))
         parts.append(f"Point sources add a flat C_l of {level} µK².")
     return Section("The spectrum", parts)
 
@@ -182,7 +182,8 @@ def _chain_section(findings: Sequence[MapFindings], chain: Chain, simulated: boo
         ]
         for f in findings
     ]
-    lines.append(["Worst bin of the spectrum", "", "", _r_hat_text(r_hat(chain.amplitudes).max())])
+    worst = float(r_hat(chain.amplitudes).max())
+    lines.append(["Worst bin of the spectrum", "", "", _r_hat_text(worst)])
     panels = {
         f"α of map {i + 1}" if i or len(findings) > 1 else "α": chain.noise_scales[..., i]
         for i in range(len(findings))

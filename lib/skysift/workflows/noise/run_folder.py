@@ -44,7 +44,7 @@ class RunFolder:
 
     @classmethod
     @contextmanager
-    def claim(cls, path: Path, run: Mapping[str, Any]) -> Iterator["RunFolder"]:
+    def claim(cls, path: Path, run: Mapping[str, Any]) -> Iterator[RunFolder]:
         """Hold the folder. The operating system lets go of it if this process is killed."""
         path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(path / ".lock", blocking=False)

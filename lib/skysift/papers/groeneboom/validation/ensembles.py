@@ -47,7 +47,7 @@ class Ensemble:
         executor: Executor | None = None,
         progress: Progress | None = None,
         **options: Any,
-    ) -> "Ensemble":
+    ) -> Ensemble:
         """Simulate and sample `skies` maps. `options` go to `sample`."""
         results = map_tasks(
             _one_sky, (kind, options), rng.spawn(skies), executor=executor, progress=progress
@@ -55,14 +55,13 @@ class Ensemble:
         pulls, low, high = zip(*results, strict=True)
         return cls(np.array(pulls), np.array(low), np.concatenate(high))
 
-    def bias_check(self, name: str, control: "Ensemble") -> Check:
+    def bias_check(self, name: str, control: Ensemble) -> Check:
         """Hold the mean pull within limits, which widen for fewer than 100 skies."""
         limit = self._slack * _MEAN_LIMIT
-        return Check(
-            f"{name}: mean pull of α", (-limit, limit), self.pulls.mean(), control.pulls.mean()
-        )
+        means = float(self.pulls.mean()), float(control.pulls.mean())
+        return Check(f"{name}: mean pull of α", (-limit, limit), *means)
 
-    def checks(self, name: str, control: "Ensemble") -> list[Check]:
+    def checks(self, name: str, control: Ensemble) -> list[Check]:
         """Test the pulls' mean and spread, and the level of the intervals on C_l."""
         low, high = (1 + self._slack * (limit - 1) for limit in _SPREAD_LIMITS)
         return [

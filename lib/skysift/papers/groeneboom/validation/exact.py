@@ -67,7 +67,7 @@ class MarginalChecks:
     exact: list[Marginal]
 
     @classmethod
-    def run(cls, truth: Truth, draws: int, rng: np.random.Generator) -> "MarginalChecks":
+    def run(cls, truth: Truth, draws: int, rng: np.random.Generator) -> MarginalChecks:
         """Run both samplers with the default prior, and integrate the posterior on a grid."""
         seen, cl = truth.observation, truth.cl
         chain = sample(seen, cl, draws=draws, rng=rng, bins=_TWO_BINS)

@@ -31,7 +31,7 @@ class Histories:
         draws: int,
         rng: np.random.Generator,
         progress: Progress | None = None,
-    ) -> "Histories":
+    ) -> Histories:
         """Start α at each of `STARTING_FACTORS` times the truth, and the spectrum inversely."""
         sampler = Sampler(truth.observation, truth.cl, steps=steps)
         starts = [sampler.start(rng, offset=factor) for factor in STARTING_FACTORS]

@@ -32,7 +32,7 @@ class UniformSky:
     spare: int
 
     @classmethod
-    def like(cls, kind: SkyKind) -> "UniformSky":
+    def like(cls, kind: SkyKind) -> UniformSky:
         """Take an experiment's beam and mean depth."""
         lmax, pixels = Scale(kind.nside).lmax, 12 * kind.nside**2
         snr = kind.cl[: lmax + 1] * kind.beam[: lmax + 1] ** 2 / (kind.rms**2 * 4 * np.pi / pixels)

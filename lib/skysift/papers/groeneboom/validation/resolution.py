@@ -42,7 +42,7 @@ class LeakTrial:
     @classmethod
     def run(
         cls, name: str, observation: Observation, cl: Floats, draws: int, rng: np.random.Generator
-    ) -> "LeakTrial":
+    ) -> LeakTrial:
         """Analyse a map whose true α is 1."""
         estimate = sample(observation, cl, draws=draws, rng=rng, check_leak=False).estimate()
         leak = leakage.expected_leak(whiten_all(observation)[0], cl, observation.beam, alpha=1)
