@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import healpy as hp
 import numpy as np
@@ -19,6 +20,8 @@ from skysift.cmb.chain import effective_size
 from skysift.cmb.dense import DensePosterior
 from skysift.cmb.direct import map_spectrum, white_noise_level
 from skysift.cmb.noise_conditional import NoiseConditional
+from skysift.cmb.sampler import STEPS
+from skysift.cmb.steps import draw_noise_scale, draw_spectrum
 from skysift.papers.groeneboom.beyond import one_sky_many_maps, textured_galaxy
 from skysift.papers.groeneboom.skies import SkyKind, toy_sky
 
@@ -66,6 +69,27 @@ def test_a_state_from_other_inputs_is_refused(truth):
     state = sample(truth.observation, truth.cl, draws=1, rng=0, bins=[2, 9]).state
     with pytest.raises(ValueError, match="from these inputs"):
         sample(truth.observation, truth.cl, draws=1, state=state)
+
+
+def test_the_state_of_another_map_of_the_same_kind_is_refused(truth):
+    options = {"draws": 2, "bins": [2, 10, 20]}
+    state = sample(truth.observation, truth.cl, rng=0, **options).state
+    other = KIND.simulate(np.random.default_rng(1), alpha=1.2).observation
+    with pytest.raises(ValueError, match="another map"):
+        sample(other, truth.cl, state=state, **options)
+
+
+def test_a_fixed_alpha_holds_under_custom_steps_and_a_free_runs_state(truth):
+    def draw_both_again(point, context):
+        return draw_spectrum(draw_noise_scale(point, context), context)
+
+    def run(**options):
+        return sample(truth.observation, truth.cl, draws=3, rng=0, **options)
+
+    assert np.all(run(fixed_alpha=1, steps=(*STEPS, draw_both_again)).alpha == 1)
+    assert np.all(run(fixed_alpha=1, state=run().state).alpha == 1)
+    with pytest.raises(ValueError, match="fixed_alpha"):
+        run(fixed_alpha=1, steps=(*STEPS, lambda point, _: replace(point, alpha=2 * point.alpha)))
 
 
 def test_the_number_of_workers_changes_nothing(truth):

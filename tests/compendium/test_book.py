@@ -73,7 +73,7 @@ def test_the_fingerprint_follows_source_library_and_input_files(tmp_path, monkey
 def test_a_folder_that_is_not_a_book_is_never_replaced(tmp_path):
     (tmp_path / "html").mkdir()
     (tmp_path / "html" / ".buildinfo").touch()  # as in any other Sphinx project's build
-    with pytest.raises(ValueError, match="not a build of this book"):
+    with pytest.raises(ValueError, match="html: skysift cannot tell"):
         book.build_book(tmp_path, run=False)
 
 

@@ -254,7 +254,7 @@ def build(curves=CURVES, noise=(1.0,) * 10, **settings):
         (lambda: build().fit(np.ones((0, 10))), r"not \(0, 10\)"),
         (lambda: build().fit([np.nan] + [0] * 9), "NaN"),
         (lambda: build().fit([np.inf] + [0] * 9), "infinity"),
-        (lambda: build().fit(np.ma.masked_less(CURVES, 0)), "masked"),
+        (lambda: build().fit(np.ma.masked_less(CURVES, 0)), "masked in different channels"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(mistake, message):

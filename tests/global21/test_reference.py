@@ -201,3 +201,33 @@ def test_a_reference_refuses_fits_that_it_cannot_judge():
 def test_bad_input_is_refused_with_its_cause(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake(reference_for("plain"), fresh_fits("plain")[0][0])
+
+
+@pytest.mark.parametrize("setting", ["plain", "inferred noise"])
+def test_a_reference_that_cannot_fit_its_own_curves_accepts_nothing(setting):
+    components = {
+        "foreground": Component(PROBLEM.foregrounds, max_modes=3),
+        "signal": Component(PROBLEM.signals, PROBLEM.survey.expansion, max_modes=3),
+    }
+    extractor = Extractor(components, PROBLEM.noise, **SETTINGS[setting])
+    fits = extractor.fit(PROBLEM.observe(20, np.random.default_rng(3))[0])
+    reference = extractor.reference(
+        200, rng=np.random.default_rng(1), noise_scale=np.median(fits.noise_scale)
+    )
+    verdict = reference.judge(fits)
+    assert not verdict.accepted.any()
+    assert all("max_modes" in reasons[0] for reasons in verdict.reasons)
+
+
+def test_overstated_noise_is_never_accepted():
+    extractor = PROBLEM.extractor()
+    lenient = Extractor(extractor.components, 1.5 * PROBLEM.noise)
+    fits = lenient.fit(PROBLEM.observe(50, np.random.default_rng(3))[0])
+    verdict = lenient.reference(200, rng=np.random.default_rng(1)).judge(fits)
+    assert not verdict.accepted.any()
+    assert all("of the stated noise" in reasons[0] for reasons in verdict.reasons)
+
+
+@any_setting
+def test_adequate_sets_leave_no_doubt(setting):
+    assert not any(reference_for(setting).judge(fresh_fits(setting)[0]).doubts)

@@ -10,6 +10,8 @@ from astropy.io import fits
 from click.testing import CliRunner
 
 from skysift.cli import main
+from skysift.io import download
+from skysift.io.errors import InputError
 from skysift.io.wmap import MASK_NAME, WmapFolder, beam_name, map_name
 from skysift.papers.groeneboom import analysis, archive, published, tables
 
@@ -17,6 +19,11 @@ from skysift.papers.groeneboom import analysis, archive, published, tables
 class Archive(SimpleHTTPRequestHandler):
     def copyfile(self, source, outputfile):
         content = source.read()
+        if self.server.stalls and self.server.stalls[-1] in self.path:
+            self.server.stalls.pop()
+            outputfile.write(content[:100])
+            self.rfile.read()  # until the client gives up
+            return
         outputfile.write(content[:5000] if self.server.broken in self.path else content)
 
     def log_message(self, *_):
@@ -35,7 +42,7 @@ def server(tmp_path, monkeypatch):
         folder.mkdir(parents=True, exist_ok=True)
         path.rename(folder / path.name)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Archive, directory=root)) as running:
-        running.root, running.broken = root, "nothing"
+        running.root, running.broken, running.stalls = root, "nothing", []
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
         yield running
         running.shutdown()
@@ -84,3 +91,20 @@ def test_with_no_server_every_file_is_named(tmp_path, monkeypatch):
     assert "29 of 29 files are not in place" in result.stderr
     assert MASK_NAME in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_download_that_stalls_is_retried(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 1)
+    server.stalls = [MASK_NAME] * 2
+    assert fetch(server.server_port, tmp_path / "wmap").exit_code == 0
+    assert not server.stalls
+
+
+def test_a_beam_cut_short_is_neither_kept_nor_padded(server, tmp_path):
+    served = server.root / "ancillary/beams" / beam_name("W1")
+    served.write_text("".join(served.read_text().splitlines(keepends=True)[:10]))
+    result = fetch(server.server_port, tmp_path / "wmap")
+    assert f"{served.name}: what arrived is not that file" in result.stderr
+    served.copy_into(tmp_path / "wmap")
+    with pytest.raises(InputError, match="cut short"):
+        WmapFolder(tmp_path / "wmap").observation("W1", False, 5000.0, 20)

@@ -97,7 +97,7 @@ def test_newer_damaged_and_other_references_are_refused(saved):
 def test_newer_and_damaged_summaries_and_training_sets_are_refused(tmp_path):
     summary = json.loads((STORED / "extract-summary-1.json").read_text())
     path = tmp_path / "summary.json"
-    EXTRACT_SUMMARY.write_json(path, summary | {"format_version": 2})
+    EXTRACT_SUMMARY.write_json(path, summary | {"format_version": 99})
     with pytest.raises(InputError, match="Upgrade skysift"):
         read_summary(path)
     path.write_text(path.read_text()[:100])
@@ -108,7 +108,7 @@ def test_newer_and_damaged_summaries_and_training_sets_are_refused(tmp_path):
         read_training_set(tmp_path / "set.npz")
 
 
-def test_the_kept_files_of_version_1_open():
+def test_the_kept_files_open():
     kept = load_reference(STORED / "reference-1.npz", toy())
     fit = kept.extractor.fit(DATA)
     assert kept.judge(fit).accepted
@@ -117,4 +117,5 @@ def test_the_kept_files_of_version_1_open():
     assert np.mean((low < np.sin(9.2 * PLACES)) & (np.sin(9.2 * PLACES) < high)) > 0.9
     summary = read_summary(STORED / "extract-summary-1.json")
     assert {"modes", "chi2_red", "psi2_red", "p_value", "accepted", "suspects"} <= summary.keys()
+    assert read_summary(STORED / "extract-summary-2.json").keys() > summary.keys()
     assert read_training_set(STORED / "training-set-1.npz").curves.shape == (3, 12)

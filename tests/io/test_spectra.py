@@ -143,7 +143,11 @@ def test_sigma_with_no_unit_has_the_temperatures(folder):
         ("freq,power\n50,1\n51,2\n", {}, "no column is named temperature. It has 'freq', 'power'"),
         ("freq,T\n50,1\n51,2\n", {"columns": {"sigma": "rms"}}, "no column 'rms'"),
         ("freq,T [dBm]\n50,1\n51,2\n", {}, "'dBm' is not a unit of temperature"),
-        ("freq,T [K]\n50,1\n51,2\n", {"units": {"temperature": "mK"}}, "in K, but --unit says mK"),
+        (
+            "freq,T [K]\n50,1\n51,2\n",
+            {"units": {"temperature": "mK"}},
+            "in K, but --unit temperature says mK",
+        ),
         ("freq,T\n5e7,1\n6e7,2\n", {}, "Is its unit right"),
         ("freq,T\n50,1\n,2\n", {}, "frequency number 2 is missing"),
         ("freq,T\n50,1\n50,2\n", {}, "50 MHz is twice"),
@@ -162,7 +166,7 @@ def test_refusals(folder, text, options, cause):
     [
         ({"temperature": np.ones(3)}, r"frequency has shape \(2,\), but temperature has \(3,\)"),
         ({"temperature": np.ones(2, complex)}, "not real numbers"),
-        ({"temperature": np.array([1, None])}, "plain arrays"),
+        ({"temperature": np.array([1, None])}, "allow_pickle"),
         ({"temperature": np.ones(MOST_CHANNELS + 1)}, "up to 262,144 channels"),
     ],
 )

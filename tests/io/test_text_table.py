@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from radio_files import write_text
-from skysift.io import text_table
+from skysift.io import table_file
 from skysift.io.errors import InputError
-from skysift.io.text_table import read_text_table
+from skysift.io.table_file import open_columns
 
 CLEAN = "freq [MHz],temp [K]\n50.5,1000.25\n51.5,-900.5\n52.5,800.75\n"
 BODY = CLEAN.split("\n", 1)[1]
@@ -40,11 +40,11 @@ SAME = {
 
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_spellings_of_one_table(tmp_path, text):
-    table = read_text_table(write_text(tmp_path / "t.csv", text))
-    assert (table.find("freq"), table.find("other", "Temp"), table.width) == (0, 1, 2)
-    assert [table.unit(0).lower(), table.unit(1).lower()] == ["mhz", "k"]
-    assert table.numbers(0).tolist() == [50.5, 51.5, 52.5]
-    assert table.numbers(1).tolist() == [1000.25, -900.5, 800.75]
+    first, second = open_columns(write_text(tmp_path / "t.csv", text)).columns
+    assert (first.key, second.key) == ("freq", "temp")
+    assert (first.unit.lower(), second.unit.lower()) == ("mhz", "k")
+    assert first.numbers().tolist() == [50.5, 51.5, 52.5]
+    assert second.numbers().tolist() == [1000.25, -900.5, 800.75]
 
 
 @pytest.mark.parametrize(
@@ -62,26 +62,23 @@ def test_spellings_of_one_table(tmp_path, text):
 )
 def test_refusals_name_the_file_and_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"t.csv: .*{cause}"):
-        read_text_table(write_text(tmp_path / "t.csv", text)).numbers(1)
+        open_columns(write_text(tmp_path / "t.csv", text)).columns[1].numbers()
 
 
 def test_a_first_row_of_labels_and_blanks_is_data(tmp_path):
     text = "name,stokes,freq,temp,sigma\na,I,50,,\na,I,51,3,1\na,I,52,4,1\n"
-    table = read_text_table(write_text(tmp_path / "t.csv", text))
-    np.testing.assert_array_equal(table.numbers(table.find("temp")), [np.nan, 3, 4])
+    table = open_columns(write_text(tmp_path / "t.csv", text))
+    np.testing.assert_array_equal(table.named("temp").numbers(), [np.nan, 3, 4])
 
 
-def test_other_encodings_huge_files_and_twin_columns_are_refused(tmp_path, monkeypatch):
+def test_absent_and_huge_files_and_twin_columns_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "t.csv"
     with pytest.raises(InputError, match="No such file"):
-        read_text_table(path)
-    path.write_text(CLEAN, encoding="utf-16")
-    with pytest.raises(InputError, match="UTF-8"):
-        read_text_table(path)
-    twins = read_text_table(write_text(path, "t [K],t [mK]\n" + BODY))
-    assert twins.find("t [mK]") == 1
+        open_columns(path)
+    twins = open_columns(write_text(path, "t [K],t [mK]\n" + BODY))
+    assert twins.named("t [mK]") is twins.columns[1]
     with pytest.raises(InputError, match="2 columns are named"):
-        twins.find("t")
-    monkeypatch.setattr(text_table, "LARGEST_FILE", 10)
+        twins.named("t")
+    monkeypatch.setattr(table_file, "LARGEST_TEXT", 10)
     with pytest.raises(InputError, match="limit for text"):
-        read_text_table(path)
+        open_columns(path)

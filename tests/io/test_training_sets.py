@@ -1,6 +1,7 @@
 import h5py
 import numpy as np
 import pytest
+from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -150,9 +151,47 @@ def test_a_huge_set_is_refused_unread(folder):
         read_training_set(folder / "huge.h5")
 
 
-@pytest.mark.parametrize("suffix", [".npy", ".npz", ".h5"])
-@pytest.mark.parametrize("content", [b"", b"1,2\n3,4\n"])
-def test_a_file_of_another_kind_is_refused(folder, suffix, content):
-    (folder / f"other{suffix}").write_bytes(content)
-    with pytest.raises(InputError, match=f"cannot be read as a {suffix} file"):
-        read_training_set(folder / f"other{suffix}")
+@pytest.mark.parametrize("name", ["cut.npy", "cut.npz", "cut.h5"])
+def test_a_file_cut_short_is_refused(folder, name):
+    np.save(folder / "cut.npy", SIGNALS)
+    np.savez(folder / "cut.npz", curves=SIGNALS)
+    with h5py.File(folder / "cut.h5", "w") as file:
+        file["curves"] = SIGNALS
+    (folder / name).write_bytes((folder / name).read_bytes()[:-300])
+    with pytest.raises(InputError, match=f"{name}: this is not a whole"):
+        read_training_set(folder / name)
+
+
+@pytest.mark.parametrize("label", ["", "frequency [MHz]: ", "seed 3\n"])
+@pytest.mark.parametrize("delimiter", [" ", ","])
+def test_savetxt_header_of_frequencies(folder, spectra, label, delimiter):
+    def read(frequencies, curves):
+        heading = label + " ".join(map(str, frequencies))
+        np.savetxt(folder / "set.txt", curves, header=heading, delimiter=delimiter)
+        return read_training_set(folder / "set.txt").in_total_power(spectra).curves
+
+    np.testing.assert_array_equal(read(FREQUENCIES[::-1], SIGNALS[:, ::-1]), SIGNALS)
+    with pytest.raises(InputError, match=r"80 to 160 MHz.* 40 to 120 MHz"):
+        read(FREQUENCIES + 40, SIGNALS)
+
+
+@pytest.mark.parametrize("name", ["set.ecsv", "set.fits"])
+def test_astropy_tables_of_curves_keep_their_unit(folder, spectra, name):
+    names = [f"f{frequency:g}" for frequency in FREQUENCIES[::-1]]
+    Table(1e3 * SIGNALS[:, ::-1], names=names, units=["mK"] * 41).write(folder / name)
+    found = read_training_set(folder / name).in_total_power(spectra)
+    np.testing.assert_allclose(found.curves, SIGNALS, rtol=1e-14)
+
+
+def test_labels_without_frequencies_must_agree_with_the_data(folder, spectra):
+    stokes = clean_columns()["stokes"]
+    saved(folder, FOREGROUNDS, stokes=stokes).in_each_channel(spectra)
+    with pytest.raises(InputError, match="stokes differs"):
+        saved(folder, FOREGROUNDS, stokes=stokes[::-1]).in_each_channel(spectra)
+
+
+def test_an_edit_after_reading_does_not_reach_the_curves(folder):
+    np.save(folder / "live.npy", SIGNALS)
+    found = read_training_set(folder / "live.npy")
+    np.load(folder / "live.npy", mmap_mode="r+")[:] = 0
+    np.testing.assert_array_equal(found.curves, SIGNALS)

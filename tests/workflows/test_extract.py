@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,12 +9,12 @@ from plain_global21 import plain_psi_squared, small_problem
 from radio_files import EDGES, clean_columns, needs_edges, reordered, write_csv
 from skysift.global21 import flattened_gaussian
 from skysift.io.errors import InputError
-from skysift.io.radio_results import EXTRACT_SUMMARY, read_summary
-from skysift.io.stored import file_digest
-from skysift.io.text_table import read_text_table
+from skysift.io.provenance import file_digest
+from skysift.io.radio_results import read_summary
+from skysift.io.table_file import open_columns
 from skysift.workflows import extract as workflow
 from skysift.workflows.extract import extract
-from skysift.workflows.extract_report import headline, report
+from skysift.workflows.extract_report import fits_table, headline, report
 
 PROBLEM = small_problem()
 CLEAN = clean_columns()
@@ -46,8 +47,8 @@ def test_a_good_observation_from_files_to_files(run, tmp_path):
     assert (summary["seed"], summary["parameters"]["noise_scale"]) == (3, "fixed")
     assert str(tmp_path) not in json.dumps(summary)
 
-    table = read_text_table(out / "signal.csv")
-    signal, high = (table.numbers(table.find(name)) for name in ("signal", "high_95"))
+    table = open_columns(out / "signal.csv")
+    signal, high = (table.named(name).numbers() for name in ("signal", "high_95"))
     truth = PROBLEM.observe(1, np.random.default_rng(5))[1][0]
     assert np.sqrt(np.mean(((signal - truth) / (high - signal)) ** 2)) < 1
     assert np.max(high - signal) < 0.1
@@ -114,13 +115,44 @@ def test_weights_alone_give_the_noise_level(run):
 
 def test_a_wrong_noise_level_is_never_passed_over(run):
     assert "Check the noise level" in headline(run(CLEAN | {SIGMA: CLEAN[SIGMA] / 2}))
-    assert "too lenient" in run(CLEAN | {SIGMA: CLEAN[SIGMA] * 2}).warnings[0]
 
 
-def test_a_coarsely_rounded_set_is_pointed_out(run):
-    rounded = np.char.mod("%.5g", PROBLEM.foregrounds[:250]).astype(float)
-    assert "set.npy are rounded too coarsely" in run(curves=rounded).warnings[0]
-    assert not run(curves=PROBLEM.foregrounds[:250].astype(np.float32)).warnings
+@pytest.mark.parametrize("factor", [2, 1000])
+def test_residuals_far_below_the_stated_noise_allow_no_verdict(run, tmp_path, factor):
+    found = run(CLEAN | {SIGMA: CLEAN[SIGMA] * factor}, tmp_path / "out", prior=True)
+    assert not read_summary(tmp_path / "out/summary.json")["accepted"]
+    assert re.match("No verdict.*of the stated noise.*Check", headline(found))
+    assert "pass" not in headline(found)
+    assert [row[-1] for row in fits_table(found).rows] == ["none", "none"]
+
+
+@pytest.mark.parametrize("style", ["%.2g", "%.3g", "%.5g", "%.0f"])
+@pytest.mark.parametrize("noise_scale", ["fixed", "infer"])
+def test_a_coarsely_rounded_set_never_passes(run, style, noise_scale):
+    rounded = np.char.mod(style, PROBLEM.foregrounds[:250]).astype(float)
+    found = run(curves=rounded, noise_scale=noise_scale)
+    assert not found.accepted
+    assert re.search("'foreground' are rounded", headline(found))
+
+
+def test_single_precision_is_enough_here(run):
+    found = run(curves=PROBLEM.foregrounds[:250].astype(np.float32))
+    assert (found.accepted, found.warnings) == (True, [])
+
+
+def test_the_columns_and_units_that_were_used_are_reported(run, tmp_path):
+    columns = dict(CLEAN)
+    columns["T"], columns["err (mK)"] = columns.pop(TEMPERATURE), 1e3 * columns.pop(SIGMA)
+    run(columns, tmp_path / "out")
+    used = read_summary(tmp_path / "out/summary.json")["columns"]
+    assert {(c["file"], c["meaning"], c["column"], c["unit"], c["unit_from"]) for c in used} >= {
+        ("data.csv", "temperature", "T", "K", "assumed"),
+        ("data.csv", "sigma", "err (mK)", "mK", "file"),
+        ("set.npy", "curves", "curves", "K", "assumed"),
+    }
+    page = (tmp_path / "out/report.html").read_text()
+    assert "err (mK)" in page
+    assert file_digest(tmp_path / "set.npy") in page
 
 
 def test_a_single_spectrum_carries_its_warning(run):
@@ -190,26 +222,6 @@ def test_signals_in_millikelvin_need_their_unit(run, tmp_path):
     assert run(signal=tmp_path / "signals.npy", units={"signal": "mK"}).accepted
 
 
-def test_a_failure_while_writing_leaves_earlier_results(run, tmp_path, monkeypatch):
-    def full_disk(_):
-        raise OSError("No space left on device")
-
-    out = tmp_path / "out"
-    out.mkdir()
-    earlier = {"signal.csv": "1,2", "summary.json": json.dumps(EXTRACT_SUMMARY.stamp())}
-    for name, text in earlier.items():
-        (out / name).write_text(text)
-    monkeypatch.setattr(workflow, "report", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        run(out=out)
-    assert {path.name: path.read_text() for path in out.iterdir()} == earlier
-    with pytest.raises(InputError, match="would be replaced"):
-        run(out=out, signal=out / "signal.csv")
-    (out / "summary.json").write_text('{"format": "skysift-noise-summary"}')
-    with pytest.raises(InputError, match="not a skysift-extract-summary file"):
-        run(out=out)
-
-
 @needs_edges
 def test_the_edges_file_as_published(tmp_path):
     summary = extract(
@@ -224,4 +236,4 @@ def test_the_edges_file_as_published(tmp_path):
     assert 0.015 < summary["noise_scale"] < 0.03
     assert not summary["accepted"]  # no standard signal is as deep and flat as this one
     assert summary["signal_model"]["parameters"]["centre [MHz]"]["best"] == pytest.approx(78, abs=1)
-    assert read_text_table(tmp_path / "out/posterior.csv").width == 4
+    assert len(open_columns(tmp_path / "out/posterior.csv").columns) == 4

@@ -95,14 +95,35 @@ def test_tabulated_gaussians_match_and_blend(make, tmp_path):
     [
         ({"frequency": np.arange(110.0, 59, -2)}, "covers 60 to 110 MHz"),
         ({"theta": np.radians(np.arange(91.0))}, "theta runs from 0° to 1.57"),
+        ({"theta": 90 - np.arange(91.0)}, "by elevation"),
+        ({"gain [dB]": np.tile(np.exp(-np.arange(91) / 30), (26, 1))}, "marked as dB, but"),
         ({"theta": np.arange(90.0)}, r"shape \(1, 26, 91\), not \(patterns, 26 frequency, 90"),
         ({"gain [dB]": np.full((26, 91), np.nan)}, "finite"),
-        ({"gain [dB]": np.ones((26, 91, 7)), "phi": np.arange(7.0)}, "not all the way round"),
+        ({"gain [dB]": -np.ones((26, 91, 7)), "phi": np.arange(7.0)}, "not all the way round"),
     ],
 )
 def test_bad_patterns(make, tmp_path, changes, cause):
     with pytest.raises(InputError, match=f"b.npz: .*{cause}"):
         make(patterns(tmp_path / "b.npz", **changes))
+
+
+@pytest.mark.parametrize("peak", [0, 7, 20])
+def test_decibels_that_are_not_marked_are_refused(make, tmp_path, peak):
+    theta = np.arange(91.0)
+    gain = np.tile(peak - 18 * (theta / 90) ** 2, (2, 1))
+    np.savez(tmp_path / "b.npz", gain=gain, frequency=[50, 100], theta=theta)
+    with pytest.raises(InputError, match=r"name it 'gain \[dB\]'"):
+        make((BEAM, 'patterns = "b.npz"'))
+
+
+def test_an_unusual_beam_is_taken_once_its_names_leave_no_doubt(make, tmp_path):
+    theta = np.arange(91.0)
+    monopole = np.tile(3 * np.sin(np.radians(theta)) ** 2, (2, 1))
+    arrays = {"gain [linear]": monopole, "frequency": [50, 100]}
+    np.savez(tmp_path / "b.npz", **arrays, zenith_angle=theta)
+    upright = make((BEAM, 'patterns = "b.npz"')).curves
+    np.savez(tmp_path / "b.npz", **arrays, elevation=90 - theta)
+    np.testing.assert_allclose(make((BEAM, 'patterns = "b.npz"')).curves, upright)
 
 
 def test_a_users_map_in_any_unit_order_frame_and_frequency(make, tmp_path):
@@ -116,6 +137,15 @@ def test_a_users_map_in_any_unit_order_frame_and_frequency(make, tmp_path):
     np.testing.assert_allclose(make(own).curves, make().curves, rtol=1e-10)
     write(hp.Rotator(coord="GC").rotate_map_pixel(sky), coord="C", column_units="mK")
     np.testing.assert_allclose(make(own).curves, make().curves, rtol=0.01)
+    write(sky, column_units="mK_RJ")
+    np.testing.assert_allclose(make(own).curves, make().curves, rtol=1e-10)
+    for unit in "mK_RJ", "MJy/sr":
+        write(sky, column_units=unit)
+        with pytest.raises(InputError, match=f"sky.fits: .*{unit}"):
+            make((own[0], own[1] + '\nunit = "K"'))
+    write(sky, column_units="mK", extra_header=[("FREQ", "408 MHz")])
+    with pytest.raises(InputError, match=r"408 MHz.*150 MHz"):
+        make(own)
     write(sky)
     with pytest.raises(InputError, match=r"no unit.*sky\.unit"):
         make(own)
@@ -160,10 +190,12 @@ def test_a_users_map_in_any_unit_order_frame_and_frequency(make, tmp_path):
     ],
 )
 def test_refusals_leave_earlier_results(make, tmp_path, old, new, cause):
-    out, mock = (write_text(tmp_path / name, "earlier") for name in ("set.npz", "mock.csv"))
+    out, mock = tmp_path / "set.npz", tmp_path / "mock.csv"
+    make(out=out, mock=mock)
+    earlier = out.read_bytes(), mock.read_bytes()
     with pytest.raises(InputError, match=f"site.toml: .*{cause}"):
         make((old, new), out=out, mock=mock)
-    assert out.read_text() == mock.read_text() == "earlier"
+    assert (out.read_bytes(), mock.read_bytes()) == earlier
 
 
 def test_the_output_may_not_replace_the_patterns(make, tmp_path):

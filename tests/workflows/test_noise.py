@@ -19,7 +19,7 @@ from click.testing import CliRunner
 
 from noise_files import ALPHA, SIGMA0, arrays, clean_arguments, write
 from skysift.cli import main
-from skysift.io.chains import read_chain, read_checkpoint
+from skysift.io.chains import CHECKPOINT, read_chain, read_checkpoint
 from skysift.io.errors import InputError
 from skysift.workflows.noise.run_folder import SUMMARY
 
@@ -204,16 +204,30 @@ def test_kills_and_a_full_disk_change_nothing(arguments, tmp_path):
 
 
 READERS = {
-    "noise-summary-1.json": lambda path: SUMMARY.read_json(path)["alpha"]["mean"],
-    "noise-chain-1.nc": lambda path: read_chain(path).moments()[0],
-    "noise-checkpoint-1.npz": lambda path: read_checkpoint(path)[0].moments()[0],
+    name.format(version): reader
+    for version in range(1, SUMMARY.version + 1)
+    for name, reader in {
+        "noise-summary-{}.json": lambda path: SUMMARY.read_json(path)["alpha"]["mean"],
+        "noise-chain-{}.nc": lambda path: read_chain(path).moments()[0],
+        "noise-checkpoint-{}.npz": lambda path: read_checkpoint(path)[0].moments()[0],
+    }.items()
 }
 
 
 @pytest.mark.parametrize("name", READERS)
-def test_files_of_format_1_still_open(name):
-    stored = json.loads((STORED / "noise-summary-1.json").read_text())["alpha"]["mean"]
-    assert READERS[name](STORED / name) == pytest.approx(stored, rel=1e-9)
+def test_files_of_every_version_open(name):
+    stored = json.loads((STORED / f"noise-summary-{Path(name).stem[-1]}.json").read_text())
+    assert READERS[name](STORED / name) == pytest.approx(stored["alpha"]["mean"], rel=1e-9)
+
+
+def test_a_checkpoint_of_version_1_is_carried_on(arguments, copy, tmp_path):
+    header, stored = CHECKPOINT.read_arrays(copy / "checkpoint.npz")
+    del stored["marks"], header["run"]["parameters"]["cl_unit"]
+    CHECKPOINT.write_arrays(copy / "checkpoint.npz", header | {"format_version": 1}, stored)
+    draws = summary(copy)["draws"] + 3
+    for out in (copy, tmp_path / "fresh"):
+        assert noise(*arguments, "--draws", draws, "--out", out).exit_code == 0
+    assert summary(copy) == summary(tmp_path / "fresh")
 
 
 @pytest.mark.parametrize("name", READERS)
@@ -230,6 +244,6 @@ def test_a_flipped_bit_or_a_newer_format_gets_a_clear_error(tmp_path):
         (tmp_path / name).write_bytes(whole.replace(value, bytes([value[0] ^ 1]) + value[1:]))
         with pytest.raises(InputError, match="damaged"):
             READERS[name](tmp_path / name)
-    (tmp_path / "new.json").write_text(json.dumps({"format": SUMMARY.name, "format_version": 2}))
+    (tmp_path / "new.json").write_text(json.dumps({"format": SUMMARY.name, "format_version": 99}))
     with pytest.raises(InputError, match="Upgrade skysift"):
         SUMMARY.read_json(tmp_path / "new.json")

@@ -45,9 +45,13 @@ def assert_same(path="map.fits", **changes):
     np.testing.assert_allclose(observation.beam, BEAM[:41] * pixel_window(NSIDE)[:41], rtol=1e-6)
 
 
+def prepared(job):
+    return prepare(job, read_maps(job), job.spectrum())
+
+
 def assert_refused(message, path="map.fits", **changes):
     with pytest.raises(InputError, match=message):
-        prepare(job(path, **changes), read_maps(job(path, **changes)))
+        prepared(job(path, **changes))
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
@@ -98,7 +102,7 @@ def test_ordering_and_unit_are_refused_if_missing_unless_given():
     write("a.fits", CLEAN, nested=True, ORDERING=None)
     assert_refused("a.fits: its header has no ORDERING", "a.fits")
     assert_same("a.fits", ordering="nested")
-    for unit in ("", "Jy/sr", "K_RJ"):
+    for unit in ("", "unknown", "map units"):
         write("b.fits", {**CLEAN, "TEMPERATURE": (T / 1e3, unit)})
         assert_refused("b.fits: column TEMPERATURE.*--unit", "b.fits")
         assert_same("b.fits", unit="mK")
@@ -278,3 +282,99 @@ def test_unseen_pixels_that_were_rescaled_are_counted_as_blank():
     rescaled = np.where(np.arange(T.size) < 5, 1e3 * hp.UNSEEN, T)
     (loaded,) = read_maps(job(write("a.fits", CLEAN | {"TEMPERATURE": (rescaled, "uK")})))
     assert loaded.left_out()["blank"] == 5
+
+
+@pytest.mark.parametrize("unit", ["mK_RJ", "MJy/sr", "MJY/SR"])
+def test_a_given_unit_never_overrides_the_files(unit):
+    write("a.fits", {**CLEAN, "TEMPERATURE": (T, unit)})
+    assert_refused(f"a.fits: .*{unit}", "a.fits", unit="K")
+
+
+@pytest.mark.parametrize("index", ["PIXEL", "HPX_ID"])
+def test_healpix_cut_sky_files(index):
+    pixels = np.random.default_rng(0).permutation(np.flatnonzero(MASK))
+    columns = {index: (pixels, ""), "SIGNAL": (T[pixels], "unknown"), "N_OBS": (HITS[pixels], "")}
+    columns["SERROR"] = RMS[pixels], "unknown"
+    write("a.fits", columns, NSIDE=float(NSIDE), INDXSCHM="EXPLICIT")
+    assert_same("a.fits", mask=None, sigma0=None, unit="uK")
+
+
+def test_a_whole_sky_in_another_order_follows_its_index():
+    pixels = np.random.default_rng(0).permutation(T.size)
+    write("a.fits", {"IPIX": (pixels, "")} | {k: (v[pixels], u) for k, (v, u) in CLEAN.items()})
+    assert_same("a.fits")
+
+
+def test_an_inverse_variance_is_never_taken_for_an_rms():
+    write("t.fits", {"T": (T, "")})
+    assert_same("t.fits", unit="uK", sigma0=None, rms=write("n.fits", {"IVAR": (RMS**-2, "")}))
+    assert_same(sigma0=None, rms=write("n.fits", {"W": (1e6 * RMS**-2, "mK^-2")}))
+
+
+def test_a_frame_given_by_skycoord_or_only_by_two_companions_is_checked():
+    mask = write("m.fits", {"T": (MASK * 1.0, "")}, SKYCOORD="Galactic")
+    write("a.fits", CLEAN, COORDSYS="C")
+    assert_refused("m.fits: its frame is Galactic, but that of a.fits is eq", "a.fits", mask=mask)
+    assert_refused("m.fits: its frame is Galactic, but that of a.fits", hits="a.fits", mask=mask)
+
+
+def test_two_columns_that_could_be_one_thing_are_both_named():
+    write("a.fits", {"TEMPERATURE": (0 * T, "uK"), "SIGNAL": (T, "uK"), "N_OBS": (HITS, "")})
+    assert_refused("'TEMPERATURE' and 'SIGNAL'.*--column", "a.fits")
+    assert_same("a.fits", column="signal")
+    mask = write("m.fits", {"TEMPERATURE": (MASK * 1.0, ""), "N_OBS": (1 + 0 * T, "")})
+    assert_refused("'TEMPERATURE' and 'N_OBS'.*--mask-column", mask=mask)
+    assert_same(mask=mask, mask_column="temperature")
+
+
+def test_a_beam_in_the_second_table_of_the_maps_own_file():
+    with fits.open(write("a.fits", CLEAN), mode="append") as file:
+        columns = [fits.Column("INT_BEAM", "D", array=BEAM), fits.Column("POL_BEAM", "D")]
+        file.append(fits.BinTableHDU.from_columns(columns))
+    assert_same("a.fits", fwhm=None, beam="a.fits")
+    assert_refused("map.fits: .*only a map", fwhm=None, beam="map.fits")
+
+
+def test_a_spectrum_from_anafast():
+    cl = lcdm_spectrum()[:300]
+    column = fits.Column("TEMPERATURE", "E15.7", "^2", array=cl / 1e6)
+    fits.TableHDU.from_columns([column]).writeto("s.fits")
+    np.testing.assert_allclose(job(cl="s.fits", cl_unit="mK^2").spectrum(), cl, rtol=1e-6)
+
+
+@pytest.mark.parametrize("heading", [",ell,power\n", "Unnamed: 0,l,x\n", ",0,1\n", ""])
+@pytest.mark.parametrize("first", [0, 2])
+def test_the_index_that_pandas_writes_is_not_a_spectrum(heading, first):
+    cl = lcdm_spectrum()[:300]
+    rows = [f"{row},{row + first},{value!r}\n" for row, value in enumerate(cl[first:].tolist())]
+    Path("s.csv").write_text(heading + "".join(rows))
+    np.testing.assert_allclose(job(cl="s.csv").spectrum(), cl)
+
+
+@pytest.mark.parametrize(
+    ("heading", "option", "cause"),
+    [
+        ("l EE BB", "cl", "'EE' and 'BB'"),
+        ("l D_l err", "cl", "Pass it as --dl"),
+        ("l bl^2 err", "beam", "squared"),
+    ],
+)
+def test_a_table_by_multipole_is_taken_at_its_word(heading, option, cause):
+    np.savetxt("s.txt", np.column_stack([np.arange(61), BEAM, BEAM]), header=heading)
+    assert_refused(cause, **{option: "s.txt"} | ({"fwhm": None} if option == "beam" else {}))
+
+
+def test_a_measured_spectrum_may_go_negative_beyond_lmax_only():
+    degree = np.arange(300)
+    measured = np.where((degree > 55) & (degree % 3 == 0), -1, lcdm_spectrum()[:300])
+    np.savetxt("s.txt", np.column_stack([degree, measured]))
+    assert prepared(job(cl="s.txt"))[0][0].lmax < 48
+    measured[20] = -1
+    np.savetxt("s.txt", np.column_stack([degree, measured]))
+    assert_refused("s.txt: .*l = 20", cl="s.txt")
+
+
+@pytest.mark.parametrize("centres", [[2, 3, 4, 6, 9, 14], [47.7, 76.5, 105.9, 135.3]])
+def test_a_binned_spectrum_is_refused_by_name(centres):
+    np.savetxt("s.txt", np.column_stack([centres, np.full(len(centres), 1000.5)]))
+    assert_refused("s.txt: .*binned", dl="s.txt")

@@ -21,7 +21,9 @@ _PER_MAP = ("sigma0", "hits", "rms", "beam", "fwhm")
 )
 @click.option("--sigma0", multiple=True, help="The noise of one hit, such as 6.926mK.")
 @click.option("--hits", multiple=True, type=_FILE, help="Hit counts, if the map's file has none.")
-@click.option("--rms", multiple=True, type=_FILE, help="The rms or the variance of each pixel.")
+@click.option(
+    "--rms", multiple=True, type=_FILE, help="Each pixel's rms, variance or inverse variance."
+)
 @click.option("--beam", multiple=True, type=_FILE, help="A table of l and b_l.")
 @click.option("--fwhm", multiple=True, help="The width of a Gaussian beam, such as 12.6arcmin.")
 @click.option("--mask", type=_FILE, help="1 in the pixels to use, and 0 elsewhere.")
@@ -50,6 +52,7 @@ _PER_MAP = ("sigma0", "hits", "rms", "beam", "fwhm")
 @click.option(
     "--rms-unit", help="The same for --rms. A squared unit, such as K^2, means a variance."
 )
+@click.option("--cl-unit", help="The same for --cl or --dl, such as K^2.  [default: uK^2]")
 @click.option(
     "--ordering",
     type=click.Choice(["RING", "NESTED"], case_sensitive=False),
@@ -68,6 +71,7 @@ def noise(
     Several maps of one sky are analysed together. Give the options for noise and beam once for all
     of them, or once for each, in order. The same command resumes a run that was interrupted.
     """
+    from skysift.io.provenance import describe_columns
     from skysift.progress import progress_bar
     from skysift.workflows.noise import MapInput, NoiseJob, measure_noise
 
@@ -83,6 +87,8 @@ def noise(
     )
     with executor_for(scheduler) as executor, progress_bar("Sampling") as progress:
         result = measure_noise(job, out, draws=draws, executor=executor, progress=progress)
+    for line in describe_columns(result.report.provenance.columns):
+        click.echo(line, err=True)
     click.echo(
         "\n".join([result.report.headline, *result.report.notes, f"Report: {out / 'report.html'}"])
     )

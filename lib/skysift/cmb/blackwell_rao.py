@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, logsumexp
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, as_floats
 from skysift.cmb.chain import Chain
 
 _QUADRATURE = (np.arange(400) + 0.5) / 400
@@ -44,6 +44,6 @@ class BlackwellRao:
 
     def __call__(self, cl: ArrayLike) -> Floats:
         """Give ln L up to a constant, for C_l in µK² whose last axis follows `degrees`."""
-        amplitudes = np.asarray(cl, dtype=float) / self._fiducial
+        amplitudes = as_floats(cl, "uK2", "spectrum") / self._fiducial
         per_sky = -((1 / amplitudes) @ self._power.T) / 2 - self._log_evidence
         return logsumexp(per_sky, axis=-1) - np.log(amplitudes) @ self._modes / 2

@@ -28,12 +28,16 @@ class State:
         Each observation's α, then the point sources' C_l, then the bins' amplitudes.
     anchor
         The values at the end of burn-in, whose Wiener filter guides the later draws.
+    marks
+        A few sums of the maps and the spectrum, by which other inputs are refused. NaN in a state
+        that was stored without them.
     """
 
     seed: int
     iteration: int
     values: Floats
     anchor: Floats
+    marks: Floats
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Any
 import ducc0
 import numpy as np
 
-from skysift.arrays import Complexes, Floats, Ints
+from skysift.arrays import Complexes, Floats, Ints, in_unit
 from skysift.parallel import available_cores
 
 _PIXELS_WORTH_A_THREAD = 100_000
@@ -160,8 +160,8 @@ def pixel_directions(nside: int) -> Floats:
 
 def gaussian_beam(fwhm_degrees: float, lmax: int) -> Floats:
     """Give the transfer function b_l of a Gaussian beam."""
-    degree = np.arange(lmax + 1)
-    return np.exp(-degree * (degree + 1) * math.radians(fwhm_degrees) ** 2 / (16 * math.log(2)))
+    degree, fwhm = np.arange(lmax + 1), math.radians(in_unit(fwhm_degrees, "deg", "FWHM"))
+    return np.exp(-degree * (degree + 1) * fwhm**2 / (16 * math.log(2)))
 
 
 def squared_kernel(window: Floats, lmax: int) -> Floats:

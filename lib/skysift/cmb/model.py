@@ -27,6 +27,7 @@ class Model:
     sky: SkyPosterior
     bins: Bins
     alpha_prior_sd: float
+    fixed_alpha: float | None
 
     def variance(self, point: Point) -> Floats:
         """Give the C_l of all the sky, over the fiducial, for each multipole."""

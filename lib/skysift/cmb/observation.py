@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skysift.arrays import Bools, Floats
+from skysift.arrays import Bools, Floats, as_floats
 from skysift.cmb import harmonics
 
 MAX_NSIDE = 4096
@@ -50,8 +50,8 @@ class Observation:
     ) -> None:
         self.nside = _checked_nside(np.shape(temperature))
         self.beam = _checked_beam(_as_floats(beam), self.nside)
-        values = _as_floats(temperature)
-        sigma = _like_map("rms", _as_floats(rms), values)
+        values = as_floats(temperature, "uK", "map")
+        sigma = _like_map("rms", as_floats(rms, "uK", "rms"), values)
 
         self.used: Bools = (np.abs(values) < BLANK) & (sigma > 0) & (sigma < BLANK)
         if mask is not None:

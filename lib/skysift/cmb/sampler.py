@@ -19,12 +19,14 @@ from skysift.cmb.observation import Observation
 from skysift.cmb.pilot import run_pilot
 from skysift.cmb.sky import checked_spectrum, whiten_all
 from skysift.cmb.steps import draw_noise_scale, draw_sky, draw_spectrum
+from skysift.cmb.whitening import WhitenedMap
 from skysift.parallel import Progress, map_tasks, single_threaded_blas
 
 STEPS: tuple[Step, ...] = (draw_sky, rescale_fluctuation, draw_noise_scale, draw_spectrum)
 
 _PIXEL_DRAWS_PER_TASK = 2e7
 _ANCHORS_KEPT = 16
+_SAME_INPUTS = 1e-8
 
 
 class Sampler:
@@ -91,12 +93,12 @@ class Sampler:
         snr /= 1 + sky.local_snr(
             pilot.sources * sky.source_shape, pilot.alpha
         )  # sources act as noise
-        self.model = Model(sky, Bins.of(snr, bins, cl_prior), alpha_prior_sd)
+        self.model = Model(sky, Bins.of(snr, bins, cl_prior), alpha_prior_sd, fixed_alpha)
         self.fiducial = spectrum[: lmax + 1] * sky.cl.sum() / spectrum[: sky.lmax + 1].sum()
-        self.steps = [step for step in steps if step is not draw_noise_scale or not fixed_alpha]
+        self.steps = list(steps)
         if point_sources:
             self.steps.append(trade_sources)
-        self._fixed_alpha = fixed_alpha
+        self._marks = np.concatenate([*map(_marks_of, maps), [spectrum[: lmax + 1].sum()]])
         self._pilot = Point(
             pilot.wiener, np.ones_like(self.model.bins.noise), pilot.alpha, pilot.sources
         )
@@ -118,13 +120,14 @@ class Sampler:
         counts = np.array([term.degrees_of_freedom for term in self.model.sky.maps])
         alpha = self._pilot.alpha * np.exp(rng.normal(scale=3 * np.sqrt(2 / counts))) * offset
         amplitudes = np.exp(rng.normal(scale=np.minimum(2 * self.model.bins.error, 0.5))) / offset
-        if self._fixed_alpha:
-            alpha[:] = self._fixed_alpha
+        if self.model.fixed_alpha:
+            alpha[:] = self.model.fixed_alpha
         values = _packed(replace(self._pilot, amplitudes=amplitudes, alpha=alpha))
-        return State(int(rng.integers(2**63)), -burn_in, values, values)
+        return State(int(rng.integers(2**63)), -burn_in, values, values, self._marks)
 
     def step(self, state: State) -> tuple[State, Point]:
         """Make one draw, and return the next state with it."""
+        self._refuse_other_inputs(state)
         warming_up = state.iteration < 0
         anchor = self._pilot if warming_up else self._anchor_at(state.anchor)
         rng = np.random.default_rng([state.seed, warming_up, abs(state.iteration)])
@@ -132,10 +135,11 @@ class Sampler:
         point = self._unpacked(state.values)
         for move in self.steps:
             point = move(point, context)
+            if self.model.fixed_alpha and np.any(point.alpha != self.model.fixed_alpha):
+                raise ValueError(f"The step {move} changed α, which fixed_alpha holds.")
         values = _packed(point)
-        return State(
-            state.seed, state.iteration + 1, values, values if warming_up else state.anchor
-        ), point
+        anchored = values if warming_up else state.anchor
+        return State(state.seed, state.iteration + 1, values, anchored, self._marks), point
 
     def advance(
         self, states: Sequence[State], count: int, executor: Executor | None = None
@@ -178,9 +182,20 @@ class Sampler:
                 progress(min(done + stride, total), total)
         return Chain.followed_by(*parts)
 
+    def _refuse_other_inputs(self, state: State) -> None:
+        if not np.isnan(state.marks).all() and not (
+            state.marks.shape == self._marks.shape
+            and np.allclose(state.marks, self._marks, rtol=_SAME_INPUTS, atol=0)
+        ):
+            raise ValueError(
+                "This state is from another map, noise, mask, beam or spectrum, so its chain "
+                "cannot go on here. Start a new one."
+            )
+
     def _unpacked(self, values: Floats) -> Point:
-        maps = self._pilot.alpha.size
-        return Point(self._pilot.sky, values[maps + 1 :], values[:maps], float(values[maps]))
+        maps, fixed = self._pilot.alpha.size, self.model.fixed_alpha
+        alpha = np.full(maps, float(fixed)) if fixed else values[:maps]
+        return Point(self._pilot.sky, values[maps + 1 :], alpha, float(values[maps]))
 
     def _anchor_at(self, values: Floats) -> Point:
         if (anchor := self._anchors.get(values.tobytes())) is None:
@@ -192,6 +207,13 @@ class Sampler:
                 self._anchors.clear()
             self._anchors[values.tobytes()] = anchor
         return anchor
+
+
+def _marks_of(whitened: WhitenedMap) -> Floats:
+    """Unlike a hash, sums survive the round-off by which inputs differ between machines."""
+    observation, squares = whitened.observation, whitened.values**2
+    sums = observation.weights, observation.beam**2, squares, squares * np.arange(squares.size)
+    return np.array([whitened.degrees_of_freedom, *map(np.sum, sums)])
 
 
 def _packed(point: Point) -> Floats:

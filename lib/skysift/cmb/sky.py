@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skysift.arrays import Complexes, Floats
+from skysift.arrays import Complexes, Floats, as_floats
 from skysift.cmb import harmonics
 from skysift.cmb.likelihood import MapLikelihood
 from skysift.cmb.observation import Observation
@@ -141,7 +141,7 @@ def whiten_all(observations: Observation | Sequence[Observation]) -> list[Whiten
 
 def checked_spectrum(cl: ArrayLike, lmax: int) -> Floats:
     """Give `cl` as an array with no monopole or dipole, or say why it cannot be a spectrum."""
-    spectrum = np.array(cl, dtype=float)
+    spectrum = as_floats(cl, "uK2", "spectrum").copy()
     if spectrum.ndim != 1 or len(spectrum) <= lmax:
         raise ValueError(
             f"The spectrum must be one C_l for each l from 0 to at least lmax = {lmax}, "

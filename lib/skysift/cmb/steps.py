@@ -52,8 +52,10 @@ def draw_spectrum(point: Point, context: Context) -> Point:
 
 
 def draw_noise_scale(point: Point, context: Context) -> Point:
-    """Draw each map's α from P(α | s, d)."""
+    """Draw each map's α from P(α | s, d), unless it is fixed."""
     model, anchor = context.model, context.anchor
+    if model.fixed_alpha:
+        return point
     alpha = np.empty_like(point.alpha)
     for index, term in enumerate(model.sky.maps):
         count = term.degrees_of_freedom

@@ -11,8 +11,8 @@ import yaml
 
 from skysift.compendium.notebook import book_notebooks
 from skysift.compendium.updates import bring_up_to_date
-from skysift.io.atomic import PARTIAL_PREFIX
 from skysift.io.locations import NOTEBOOKS, SOURCES
+from skysift.io.outputs import PARTIAL_PREFIX, claim_folder, clear_scraps
 
 _QUICK_BANNER = (
     "Quick build: every notebook ran at a small size, so these are not the papers' numbers."
@@ -47,22 +47,25 @@ def build_book(
         Hears of each stage.
     """
     html = out / "html"
-    if html.exists() and not (html / "_static" / "skysift.css").exists():
-        raise ValueError(f"{html} exists and is not a build of this book. Choose another --out.")
     notebooks = book_notebooks()
-    if run:
-        executed = bring_up_to_date(notebooks, out, quick=quick, wmap=wmap, say=say)
-    else:
-        for notebook in notebooks:
-            notebook.check_pair()
-        executed = [notebook.pair for notebook in notebooks]
-    say("Rendering the pages")
-    _render(executed, html.absolute(), _QUICK_BANNER if quick else "")
+    with claim_folder(out, {"html": _is_a_build}):
+        clear_scraps(out, ("source", "_build", "previous"))
+        if run:
+            executed = bring_up_to_date(notebooks, out, quick=quick, wmap=wmap, say=say)
+        else:
+            for notebook in notebooks:
+                notebook.check_pair()
+            executed = [notebook.pair for notebook in notebooks]
+        say("Rendering the pages")
+        _render(executed, html.absolute(), _QUICK_BANNER if quick else "")
     return html / "index.html"
 
 
+def _is_a_build(html: Path) -> bool:
+    return (html / "_static" / "skysift.css").exists()
+
+
 def _render(executed: list[Path], html: Path, banner: str) -> None:
-    html.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=html.parent) as folder:
         stage = Path(folder) / "source"
         (stage / "notebooks").mkdir(parents=True)

@@ -15,10 +15,10 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
-from skysift.compendium.notebook import Notebook
-from skysift.io.atomic import replacing
+from skysift.compendium.notebook import Notebook, book_notebooks, is_unedited, mark_as_written
+from skysift.io.outputs import Recogniser, claim_file, refuse_to_replace, replacing
 
-_KEPT_METADATA = ("jupytext", "kernelspec", "skysift")
+_OF_ONE_RUN = ("papermill", "execution", "widgets")
 _PROGRESS_BAR = re.compile(r"\r[^\r\n]*")
 
 
@@ -33,38 +33,45 @@ def prepare_kernels() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def execute(notebook: Notebook, values: Mapping[str, Any], destination: Path) -> None:
+def execute(
+    notebook: Notebook,
+    values: Mapping[str, Any],
+    destination: Path,
+    is_ours: Recogniser = is_unedited,
+) -> None:
     """Run a notebook in this environment, and save it unless it fails.
 
     Raises
     ------
     NotebookError
         Naming the notebook, the cell and its error.
+    InputError
+        If `destination` is a chapter, the notebook itself, or a file that `is_ours` disowns.
     """
+    kept = [notebook.path, *(each.pair for each in (notebook, *book_notebooks()))]
+    claim_file(destination, is_ours, kept)
     prepare_kernels()
     logging.getLogger("papermill").setLevel(logging.ERROR)
+    source = copy.deepcopy(notebook.source)
+    source.metadata.setdefault("kernelspec", {"name": "python3", "display_name": "Python 3"})
+    try:
+        executed = papermill.execute_notebook(
+            source,
+            None,
+            dict(values),
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            extra_arguments=["--log-level=CRITICAL"],
+        )
+    except papermill.PapermillExecutionError as error:
+        raise NotebookError(_describe(notebook, error)) from None
+    except DeadKernelError:
+        raise NotebookError(f"{notebook.name} was killed, perhaps for lack of memory.") from None
     with replacing(destination) as scratch:
-        source = copy.deepcopy(notebook.source)
-        source.metadata.setdefault("kernelspec", {"name": "python3", "display_name": "Python 3"})
-        nbformat.write(source, scratch)
-        try:
-            executed = papermill.execute_notebook(
-                scratch,
-                None,
-                dict(values),
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                stderr_file=sys.stderr,
-                extra_arguments=["--log-level=CRITICAL"],
-            )
-        except papermill.PapermillExecutionError as error:
-            raise NotebookError(_describe(notebook, error)) from None
-        except DeadKernelError:
-            raise NotebookError(
-                f"{notebook.name} was killed, perhaps for lack of memory."
-            ) from None
         nbformat.write(_cleaned(executed), scratch)
+        refuse_to_replace(destination.parent, {destination.name: is_ours})  # after so long a wait
 
 
 def _describe(notebook: Notebook, error: papermill.PapermillExecutionError) -> str:
@@ -78,14 +85,19 @@ def _describe(notebook: Notebook, error: papermill.PapermillExecutionError) -> s
 
 def _cleaned(executed: NotebookNode) -> NotebookNode:
     """Drop timings, random cell ids and progress bars, so that equal results give equal files."""
-    kept = {key: executed.metadata[key] for key in _KEPT_METADATA if key in executed.metadata}
-    executed.metadata = {**kept, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
+    language = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
+    executed.metadata = _lasting(executed.metadata) | language
     for index, cell in enumerate(executed.cells):
         cell.id = f"cell-{index}"
-        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+        cell.metadata = _lasting(cell.metadata)
         if cell.cell_type == "code":
             cell.outputs = _tidy_streams(cell.outputs)
+    mark_as_written(executed)
     return executed
+
+
+def _lasting(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in metadata.items() if key not in _OF_ONE_RUN and value != []}
 
 
 def _tidy_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:

@@ -13,7 +13,7 @@ import skysift
 from skysift.compendium.notebook import Notebook
 from skysift.compendium.parameters import OptionalPath
 from skysift.io.locations import DATA
-from skysift.io.stored import file_digest
+from skysift.io.provenance import file_digest
 
 
 def fingerprint(notebook: Notebook, values: Mapping[str, Any]) -> str:

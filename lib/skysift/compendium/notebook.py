@@ -1,6 +1,8 @@
 """One notebook's source: finding it, its parameters, and whether its executed pair is in step."""
 
 import builtins
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
+import nbformat
 from nbformat import NotebookNode
 
 from skysift.compendium import parameters
 from skysift.io.locations import NOTEBOOKS
+
+_CELLS_AS_WRITTEN = (
+    "skysift_cells"  # apart from the key skysift, which jupytext copies to the source
+)
 
 
 @dataclass(frozen=True)
@@ -75,8 +82,22 @@ class Notebook:
         """Read parameters from command-line text, refusing unknown names and bad values."""
         return parameters.validate(texts, self.parameter_types, from_text=True)
 
+    def refuse_edited_pair(self) -> None:
+        """Raise `ValueError` if the pair holds edits that the source lacks."""
+        if (
+            self.pair.exists()
+            and not is_unedited(self.pair)
+            and _contents(jupytext.read(self.pair)) != self.contents
+        ):
+            raise ValueError(
+                f"{self.pair.name} has edits that {self.path.name} lacks. To keep them, run "
+                f"`jupytext --sync {self.pair}`, which copies the newer file's cells to the other. "
+                f"To drop them, remove {self.pair.name}."
+            )
+
     def check_pair(self) -> None:
         """Raise `ValueError` unless the pair holds these very cells, each run without error."""
+        self.refuse_edited_pair()
         executed = jupytext.read(self.pair)
         code = [cell for cell in executed.cells if cell.cell_type == "code" and cell.source]
         remedy = f"Run `skysift refresh {self.name}`."
@@ -91,6 +112,21 @@ class Notebook:
 def book_notebooks() -> list[Notebook]:
     """List the book's notebooks in order of name."""
     return [Notebook(path) for path in sorted(NOTEBOOKS.glob("*.py")) if path.stem != "conftest"]
+
+
+def mark_as_written(notebook: NotebookNode) -> None:
+    """Record a notebook's cells in its metadata, so that a later edit can be told."""
+    notebook.metadata[_CELLS_AS_WRITTEN] = _digest(notebook)
+
+
+def is_unedited(path: Path) -> bool:
+    """Tell whether skysift wrote a notebook, and its cells have not changed since."""
+    notebook = nbformat.read(path, as_version=4)
+    return notebook.metadata.get(_CELLS_AS_WRITTEN) == _digest(notebook)
+
+
+def _digest(notebook: NotebookNode) -> str:
+    return hashlib.sha256(json.dumps(_contents(notebook)).encode()).hexdigest()[:16]
 
 
 def _contents(notebook: NotebookNode) -> list[tuple[str, str, list[str]]]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from skysift.compendium.execution import execute
 from skysift.compendium.fingerprint import fingerprint
-from skysift.compendium.notebook import Notebook
-from skysift.io.atomic import replacing
+from skysift.compendium.notebook import Notebook, is_unedited
+from skysift.io.outputs import replacing
 from skysift.parallel import map_tasks
 
 
@@ -39,7 +39,10 @@ def bring_up_to_date(
 
 def refresh_pairs(notebooks: Sequence[Notebook], out: Path, say: Callable[[str], None]) -> None:
     """Store an up-to-date execution of each notebook beside its source."""
+    for notebook in notebooks:
+        notebook.refuse_edited_pair()
     for notebook, path in zip(notebooks, bring_up_to_date(notebooks, out, say=say), strict=True):
+        notebook.refuse_edited_pair()  # it may have been edited during the run
         with replacing(notebook.pair) as scratch:
             path.copy(scratch)
 
@@ -50,11 +53,16 @@ def execute_if_changed(
     """Give the path of an up-to-date execution of a notebook, running it only if there is none."""
     result, stamp = folder / f"{notebook.name}.ipynb", folder / f"{notebook.name}.fingerprint"
     wanted = fingerprint(notebook, values)
-    if result.exists() and stamp.exists() and stamp.read_text() == _stamp(wanted, result):
+    made_for = stamp.read_text().partition(" ")[0] if stamp.exists() else ""
+
+    def is_as_stamped(path: Path) -> bool:
+        return bool(made_for) and path.exists() and stamp.read_text() == _stamp(made_for, path)
+
+    if made_for == wanted and is_as_stamped(result):
         say(f"    {notebook.name} is unchanged")
         return result
     start = time.perf_counter()
-    execute(notebook, values, result)
+    execute(notebook, values, result, lambda path: is_as_stamped(path) or is_unedited(path))
     stamp.write_text(_stamp(wanted, result))
     say(f"    {notebook.name} took {time.perf_counter() - start:.0f} s")
     return result

@@ -45,6 +45,8 @@ class Basis:
         Of the curves in units of the noise.
     resolved
         The number of modes that stand above the curves' rounding errors, up to 128.
+    precision
+        The relative size of those errors, or 0 if the curves have all their digits.
     offset
         The mean curve if the set is centred, and otherwise zero.
     """
@@ -71,10 +73,10 @@ class Basis:
         offset_norm = np.sqrt(self._count) * np.linalg.norm(self._weigh(self.offset[None]))
         norm = np.hypot(np.linalg.norm(values), offset_norm)
         stated = component.precision
-        precision = rounding_error(component.curves) if stated is None else stated
-        floor = norm * resolution(curves.shape, precision)
+        self.precision = rounding_error(component.curves) if stated is None else stated
+        floor = norm * resolution(curves.shape, self.precision)
         self.resolved = int(np.count_nonzero(self.singular_values > floor))
-        self._drop_rounding = precision > 0 and self.resolved < kept
+        self._drop_rounding = self.precision > 0 and self.resolved < kept
 
     @property
     def coefficients(self) -> Floats:

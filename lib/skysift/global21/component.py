@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from skysift.arrays import Floats
+from skysift.arrays import Bools, Floats, as_floats, in_unit
 from skysift.global21.factorise import MOST_MODES
 
 
@@ -21,7 +21,7 @@ class Component:
     Parameters
     ----------
     curves
-        Noise-free examples, one a row, in kelvin.
+        Noise-free examples, one a row, in kelvin. A masked value flags the channels of its column.
     expansion
         The matrix Ψ of shape (channels, columns of `curves`), dense or sparse, that places a
         curve in the data. By default each column is a channel.
@@ -49,9 +49,13 @@ class Component:
     centre: bool | None = field(default=None, kw_only=True)
     precision: float | None = field(default=None, kw_only=True)
     is_fixed: bool = field(default=False, kw_only=True, repr=False)
+    masked: Bools | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "curves", _checked_curves(self.curves))
+        curves = in_unit(self.curves, "K", "training set")
+        object.__setattr__(self, "curves", _checked_curves(curves))
+        if np.ma.is_masked(curves):
+            object.__setattr__(self, "masked", curves.mask.any(axis=0))
         if self.expansion is not None:
             expansion = _checked_expansion(self.expansion, self.curves.shape[1])
             object.__setattr__(self, "expansion", expansion)
@@ -64,12 +68,18 @@ class Component:
     @classmethod
     def fixed(cls, basis: ArrayLike, expansion: Any = None) -> Component:
         """Make a component that uses every row of `basis`, with no prior: a polynomial, say."""
-        return cls(np.asarray(basis), expansion, prior=False, centre=False, is_fixed=True)
+        return cls(
+            in_unit(basis, "K", "basis"), expansion, prior=False, centre=False, is_fixed=True
+        )
 
     @property
     def channels(self) -> int:
         """The number of channels in the data that this component describes."""
         return self.curves.shape[1] if self.expansion is None else self.expansion.shape[0]
+
+    def channels_of(self, columns: Bools) -> Bools:
+        """Mark the channels in which some of the curves' columns are placed."""
+        return columns if self.expansion is None else abs(self.expansion) @ columns > 0
 
     def expand(self, curves: Floats) -> Floats:
         """Place curves, one a row, in the data's channels."""
@@ -77,7 +87,7 @@ class Component:
 
 
 def _checked_curves(given: ArrayLike) -> Floats:
-    curves = np.asarray(given, dtype=float)
+    curves = as_floats(given, "K", "training set", masked=0)
     if curves.ndim != 2 or not curves.size:
         raise ValueError(
             f"Curves must be a matrix with one curve a row, not of shape {curves.shape}."

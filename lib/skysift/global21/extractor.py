@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skysift.arrays import Floats
+from skysift.arrays import Bools, Floats, as_floats, in_unit
 from skysift.global21.basis import Basis
 from skysift.global21.channels import Channels
 from skysift.global21.component import Component
@@ -31,8 +32,8 @@ class Extractor:
     components
         The parts of the data, by name.
     noise
-        The standard deviation of each channel in kelvin, or infinity to flag it. The modes
-        depend on it, so use the noise of the very data that are to be fitted.
+        The standard deviation of each channel in kelvin, or infinite or masked to flag it. The
+        modes depend on it, so use the noise of the very data that are to be fitted.
     prior
         Whether the mean and covariance of the training curves' weights are a Gaussian prior.
     centre
@@ -60,7 +61,7 @@ class Extractor:
         if noise_scale not in ("fixed", "infer"):
             raise ValueError(f"noise_scale must be 'fixed' or 'infer', not {noise_scale!r}.")
         self.components = dict(components)
-        channels = Channels(noise)
+        channels = Channels(_flagged_where_masked(noise, self.components))
         self.noise = channels.noise
         priors = [prior if part.prior is None else part.prior for part in components.values()]
         if any(priors) and noise_scale == "infer":
@@ -104,11 +105,15 @@ class Extractor:
         """Fit one data vector of shape (channels,), or n of them as (n, channels), in kelvin.
 
         Each vector's fit is independent of the others. Flagged channels may hold anything.
+        Masked data flag further channels, which changes the modes: the fit then has an
+        `extractor` of its own, whose reference judges it.
         `exhaustive` scores every cell up to `most_modes`, as a check on the usual search, which
         is the one that a reference uses.
         """
+        vectors, masked = self._checked(data)
+        if masked.any():
+            return self._flagging(masked).fit(data, exhaustive=exhaustive)
         solve = self.search.solve_exhaustively if exhaustive else self.search.solve
-        vectors = self._checked(data)
         residuals = np.empty(vectors.shape, dtype=np.float32)
         residuals[:, ~self.search.channels.used] = np.nan
         solutions = []
@@ -125,8 +130,10 @@ class Extractor:
         There is an axis for each component, whose index is its mode count less one (a fixed
         component's has length 1). For n data vectors an axis of length n comes first.
         """
-        grid = self.search.first_grid
-        whitened = self._whiten(self._checked(data))
+        vectors, masked = self._checked(data)
+        if masked.any():
+            return self._flagging(masked).criterion(data)
+        grid, whitened = self.search.first_grid, self._whiten(vectors)
         reduced = whitened @ grid.axes
         places = grid.table.cells - grid.table.cells.min(axis=0)
         table = np.empty((len(whitened), *(places.max(axis=0) + 1)))
@@ -169,22 +176,43 @@ class Extractor:
             self, realisations, rng, noise_scale, curves_per_mode, executor, progress
         )
 
-    def _checked(self, data: ArrayLike) -> Floats:
-        vectors = np.asarray(data)
+    def _checked(self, data: ArrayLike) -> tuple[Floats, Bools]:
+        """Give the data vectors as rows, and the unflagged channels in which they are masked."""
+        given = in_unit(data, "K", "data")
+        vectors = np.asarray(given)
         if vectors.ndim not in (1, 2) or vectors.shape[-1] != self.noise.size or not vectors.size:
             raise ValueError(
                 f"Data must have shape ({self.noise.size},) or (n, {self.noise.size}) to match "
                 f"the noise, not {vectors.shape}."
             )
-        if isinstance(data, np.ma.MaskedArray) and np.any(data.mask & self.search.channels.used):
-            raise ValueError("The data have masked values. To flag a channel, give it noise inf.")
-        return np.atleast_2d(vectors)
+        masked = np.atleast_2d(np.ma.getmask(given) & self.search.channels.used)
+        if np.any(masked != masked[0]):
+            raise ValueError("The data vectors are masked in different channels. Fit them apart.")
+        return np.atleast_2d(vectors), masked[0]
+
+    def _flagging(self, channels: Bools) -> Extractor:
+        components = {
+            name: replace(basis.component, prior=prior, centre=basis.centred)
+            for (name, basis), prior in zip(self.bases.items(), self.search.priors, strict=True)
+        }
+        noise = np.where(channels, np.inf, self.noise)
+        return Extractor(
+            components, noise, noise_scale="infer" if self.search.infer_noise else "fixed"
+        )
 
     def _whiten(self, vectors: Floats) -> Floats:
         whitened = self.search.channels.whiten(vectors)
         if self._offset is not None:
             whitened -= self._offset
         return whitened
+
+
+def _flagged_where_masked(noise: ArrayLike, components: Mapping[str, Component]) -> Floats:
+    levels = as_floats(noise, "K", "noise", masked=np.inf)
+    for part in components.values():
+        if part.masked is not None and levels.shape == (part.channels,):
+            levels = np.where(part.channels_of(part.masked), np.inf, levels)
+    return levels
 
 
 def _basis(name: str, component: Component, channels: Channels, prior: bool, centre: bool) -> Basis:

@@ -6,7 +6,7 @@ from numpy.polynomial import chebyshev, polynomial
 from numpy.typing import ArrayLike
 from scipy.fft import dct
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, as_floats, in_unit
 from skysift.global21.survey import Survey
 from skysift.global21.views import View
 
@@ -18,7 +18,8 @@ _NUMBERS_AT_ONCE = 2**20
 
 def quadratic_fwhm(coefficients: ArrayLike, frequencies: Floats) -> Floats:
     """Return FWHM = a₀ + a₁ν + a₂ν² in degrees (Eq. 8), for each row of coefficients."""
-    return polynomial.polyval(frequencies, np.asarray(coefficients, dtype=float).T)
+    terms = as_floats(coefficients, "deg", "beam's polynomial").T
+    return polynomial.polyval(in_unit(frequencies, "MHz", "frequency"), terms)
 
 
 def gaussian_index(
@@ -28,6 +29,7 @@ def gaussian_index(
 
     Angles are in degrees. Arrays of parameters give one row each, and M = 0 a constant index.
     """
+    colatitudes, width = in_unit(colatitudes, "deg", "colatitude"), in_unit(width, "deg", "width")
     offsets, magnitudes, widths = (np.expand_dims(x, -1) for x in (offset, magnitude, width))
     return offsets + magnitudes * np.exp(-0.5 * ((colatitudes - 90) / widths) ** 2)
 
@@ -59,14 +61,14 @@ class ForegroundModel:
     """
 
     def __init__(self, sky: ArrayLike, survey: Survey, sky_frequency: float = 408.0) -> None:
-        self._sky = np.asarray(sky, dtype=float)
+        self._sky = as_floats(sky, "K", "sky")
         nside = round(np.sqrt(self._sky.size / 12))
         if not nside or self._sky.shape != (12 * nside**2,):
             raise ValueError(f"A HEALPix map has 12 nside² pixels, not shape {self._sky.shape}.")
         if not (np.isfinite(self._sky).all() and self._sky.min() >= 0):
             raise ValueError("The sky map must have a finite temperature, not below 0, everywhere.")
         self.survey = survey
-        self._log_ratios = np.log(survey.frequencies / sky_frequency)
+        self._log_ratios = np.log(survey.frequencies / in_unit(sky_frequency, "MHz", "frequency"))
         self._pixels = Healpix_Base(nside, "RING")
         rings = self._pixels.sht_info()
         self._ring_starts = rings["ringstart"].astype(int)
@@ -87,7 +89,7 @@ class ForegroundModel:
         -------
         Shape (curves, channels), or (channels,) if neither argument has rows.
         """
-        widths = _rows(fwhm, "fwhm", self._log_ratios.size)
+        widths = _rows(as_floats(fwhm, "deg", "fwhm"), "fwhm", self._log_ratios.size)
         indices = _rows(index, "index", self.colatitudes.size)
         count = max(len(widths), len(indices))
         if {len(widths), len(indices)} - {1, count}:

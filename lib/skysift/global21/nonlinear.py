@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, in_unit
 from skysift.global21.factorise import thin_qr
 from skysift.global21.fit import Fit
 from skysift.global21.overlap import other_names, whitened_modes
@@ -36,6 +36,7 @@ class SignalModel:
     @classmethod
     def flattened_gaussian(cls, frequencies: Floats) -> SignalModel:
         """Make the trough of Bowman et al. (2018), up to 2 K deep and centred within the band."""
+        frequencies = in_unit(frequencies, "MHz", "frequency")
         low, high = float(frequencies.min()), float(frequencies.max())
         return cls(
             lambda depth, *shape: flattened_gaussian(frequencies, -depth, *shape),

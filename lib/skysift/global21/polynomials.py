@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.polynomial import legendre
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, in_unit
 
 _INDEX = -2.5
 
@@ -13,7 +13,7 @@ def log_polynomial(frequencies: Floats, terms: int) -> Floats:
 
     They are Legendre polynomials over the band, which stay distinct where powers would not.
     """
-    logs = np.log(frequencies)
+    logs = np.log(in_unit(frequencies, "MHz", "frequency"))
     if terms < 1 or not np.ptp(logs) > 0:
         raise ValueError("A polynomial needs one term or more, and two frequencies or more.")
     centred = logs - (logs.max() + logs.min()) / 2

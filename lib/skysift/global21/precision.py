@@ -9,9 +9,9 @@ from skysift.global21.factorise import ROUND_OFF
 def rounding_error(curves: Floats) -> float:
     """Tell the relative rounding error of numbers that were once float32 or short text."""
     sample = curves.flat[np.linspace(0, curves.size - 1, 64).astype(int)]
-    if np.array_equal(sample, [float(f"{value:.3g}") for value in sample]):
-        return 0.0  # so few digits mean exact numbers, such as zeros and ones
-    for digits in range(4, 14):
+    if np.unique(np.abs(sample)).size <= 3:
+        return 0.0  # so few values are exact ones, such as zeros and ones
+    for digits in range(1, 14):
         if np.array_equal(sample, [float(f"{value:.{digits}g}") for value in sample]):
             return 10.0 ** (1 - digits) / np.sqrt(12)
     if np.array_equal(sample, sample.astype(np.float32)):

@@ -1,11 +1,13 @@
 """Fits to data simulated from the training sets: the yardstick for a fit to real data."""
 
 from concurrent.futures import Executor
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skysift.arrays import Floats
+from skysift.global21.doubts import coarse_rounding, poor_reference, quiet_residuals
 from skysift.global21.fit import Fit
 from skysift.global21.realisations import TASK_SIZE, Draws, Realisations
 from skysift.global21.simulator import Simulator
@@ -57,6 +59,11 @@ class Reference:
         self.modes = dict(zip(extractor.components, self.mode_counts.T, strict=True))
         self.chi2_red, self.psi2_red = draws.summary.chi2_red, draws.summary.psi2_red
         self._test = AdequacyTest(extractor, draws.summary)
+        inferred, channels = extractor.search.infer_noise, extractor.search.channels.count
+        self._doubts = (
+            *coarse_rounding(extractor.bases, noise_scale),
+            *poor_reference(self.psi2_red if inferred else self.chi2_red, channels, inferred),
+        )
         self._bias = dict(draws.bias)
         self._realisations = realisations
 
@@ -85,12 +92,16 @@ class Reference:
             named, explained = self.without_priors._test.suspects(plain), self._test.reasons(failed)
             for place, row in enumerate(rejected):
                 suspects[row], reasons[row] = named[place], explained[place]
+        doubts = [self._doubts] * len(p_value)
+        for quiet, doubt in quiet_residuals(summary.chi2_red, self.chi2_red).items():
+            doubts[quiet] += (doubt,)
         return Verdict(
             p_value=fit.shaped(p_value),
-            accepted=fit.shaped(p_value > significance),
+            accepted=fit.shaped((p_value > significance) & [not found for found in doubts]),
             suspects=fit.shaped(suspects),
-            reasons=fit.shaped(reasons),
+            reasons=fit.shaped(list(map(add, doubts, reasons, strict=True))),
             p_values={name: fit.shaped(values) for name, values in p_values.items()},
+            doubts=fit.shaped(doubts),
         )
 
     def band(self, fit: Fit, component: str, level: float = 0.95) -> tuple[Floats, Floats]:
@@ -125,7 +136,7 @@ class Reference:
         if fit.extractor.search.fingerprint != self.extractor.search.fingerprint:
             raise ValueError(
                 "The fit and the reference come from extractors that differ in their training "
-                "sets, noise or settings."
+                "sets, noise, flags or settings. Use the reference of fit.extractor."
             )
         scale, simulated = np.median(fit.noise_scale), self.noise_scale
         if not 1 / _SCALE_TOLERANCE < scale / simulated < _SCALE_TOLERANCE:

@@ -1,10 +1,11 @@
 """Three descriptions of the global 21-cm signal that no physical code underlies (Section 3.3)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, in_unit
 
 REST_FREQUENCY = 1420.40575
 """Of the hyperfine line, in MHz."""
@@ -21,6 +22,8 @@ def flattened_gaussian(
     B = 4 (ν - ν₀)² / w² × ln(-ln((1 + e^-τ) / 2) / τ), so that `width` is the full width at half
     depth. An absorption has a negative `amplitude`.
     """
+    frequencies, amplitude = _in_megahertz(frequencies), in_unit(amplitude, "K", "amplitude")
+    centre, width = _in_megahertz(centre), _in_megahertz(width)
     if not (width > 0 and flattening > 0):
         raise ValueError(f"width and flattening must be positive, not {width} and {flattening}.")
     half_depth = -np.log1p(np.expm1(-flattening) / 2) / flattening
@@ -33,11 +36,13 @@ def turning_point_signal(frequencies: Floats, points: Sequence[tuple[float, floa
 
     The last point is the end of reionisation, so its temperature is normally 0.
     """
-    knots, temperatures = np.transpose(points)
+    knots, temperatures = np.transpose(
+        [(_in_megahertz(knot), in_unit(kelvin, "K", "temperature")) for knot, kelvin in points]
+    )
     if np.any(np.diff(knots) <= 0):
         raise ValueError(f"The turning points' frequencies must rise, unlike {knots}.")
     places = np.arange(len(knots))
-    between, segment = np.modf(np.interp(frequencies, knots, places))
+    between, segment = np.modf(np.interp(_in_megahertz(frequencies), knots, places))
     return np.interp(segment + between**2 * (3 - 2 * between), places, temperatures)
 
 
@@ -55,7 +60,7 @@ def tanh_signal(frequencies: Floats, lyman_alpha: Step, heating: Step, ionisatio
     ionisation
         The ionised fraction.
     """
-    stretch = REST_FREQUENCY / np.asarray(frequencies)  # 1 + z
+    stretch = REST_FREQUENCY / np.asarray(_in_megahertz(frequencies))  # 1 + z
     intensity, heat, ionised = (
         final / 2 * (1 + np.tanh((redshift + 1 - stretch) / duration))
         for final, redshift, duration in (lyman_alpha, heating, ionisation)
@@ -71,3 +76,7 @@ def tanh_signal(frequencies: Floats, lyman_alpha: Step, heating: Step, ionisatio
     coupling = collisional + radiative
     contrast = coupling / (1 + coupling) * (1 - background / gas)
     return 0.027 * (1 - ionised) * np.sqrt(stretch / 10) * contrast
+
+
+def _in_megahertz(values: Any) -> Any:
+    return in_unit(values, "MHz", "frequency")

@@ -4,7 +4,7 @@ import numpy as np
 from ducc0 import fft
 from numpy.typing import ArrayLike
 
-from skysift.arrays import Bools, Floats, Ints
+from skysift.arrays import Bools, Floats, Ints, in_unit
 
 PSI2_VARIANCE = 26 - 4 * np.pi**2 / 3
 """N times the variance of ψ²_red for white noise, as N grows. The book's errata derive it."""
@@ -24,10 +24,14 @@ def psi_squared(residuals: ArrayLike, used: Bools | None = None) -> Floats:
     residuals
         In units of the noise, with channels along the last axis.
     used
-        False for flagged channels. They stay as gaps, and each lag counts the pairs that it has.
+        False for flagged channels. They stay as gaps, like masked ones, and each lag counts the
+        pairs that it has.
     """
-    values = np.asarray(residuals)
+    given = in_unit(residuals, "", "residual")
+    values = np.asarray(given)
     rows = values.reshape(-1, values.shape[-1])
+    if np.ma.is_masked(given):
+        used = ~given.mask.reshape(rows.shape).any(axis=0) & (True if used is None else used)
     channels = rows.shape[1]
     if used is None or used.all():
         used, pairs = None, np.arange(channels - 1, 0, -1.0)
@@ -50,6 +54,7 @@ def psi_squared(residuals: ArrayLike, used: Bools | None = None) -> Floats:
 
 def bias_statistic(error: Floats, std: Floats) -> Floats:
     """Return ε, the rms along the last axis of a curve's error in units of `std` (Eq. 2)."""
+    error, std = in_unit(error, "K", "error"), in_unit(std, "K", "std")
     ratios = np.divide(error, std, out=np.zeros(np.broadcast(error, std).shape), where=std > 0)
     return np.sqrt(np.mean(ratios**2, axis=-1))
 

@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, as_floats, in_unit
+
+_FIELDS = ("frequencies", "MHz", 1), ("pointings", "deg", 2), ("angles", "deg", 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,8 @@ class Survey:
     stokes: Literal["I", "IQUV"] = "IQUV"
 
     def __post_init__(self) -> None:
-        for name, axes in ("frequencies", 1), ("pointings", 2), ("angles", 1):
-            values = np.array(getattr(self, name), dtype=float, ndmin=axes)
+        for name, unit, axes in _FIELDS:
+            values = np.array(as_floats(getattr(self, name), unit, name), ndmin=axes)
             if values.ndim != axes or not values.size or not np.isfinite(values).all():
                 raise ValueError(
                     f"The {name} must be finite numbers with {axes} axes, not {values}."
@@ -72,6 +74,8 @@ class Survey:
         likewise U and V. The `hours` are shared equally among pointings and angles, and
         `channel_width` is Δν in MHz.
         """
+        temperatures = in_unit(temperatures, "K", "temperature")
+        hours, channel_width = in_unit(hours, "h", "time"), in_unit(channel_width, "MHz", "width")
         if not (hours > 0 and channel_width > 0):
             raise ValueError(f"hours and channel_width must be positive: {hours}, {channel_width}.")
         if np.shape(temperatures)[-1:] != (self.channels,):

@@ -27,14 +27,16 @@ class Verdict:
     p_value
         The chance of a fit at least as unusual, if the training sets are adequate.
     accepted
-        Whether that chance is above the significance level.
+        Whether that chance is above the significance level, and there are no `doubts`.
     suspects
-        The components whose training sets need mending; none if the fit is accepted. They come
-        from the mode counts of a fit without priors.
+        The components whose training sets need mending; none unless the chance is that low. They
+        come from the mode counts of a fit without priors.
     reasons
-        Why the fit was rejected, in sentences.
+        Why the fit was not accepted, in sentences, with any `doubts` first.
     p_values
         The single tests, under each component's name, "chi2_red" and "psi2_red".
+    doubts
+        Why the test cannot judge this fit, and what to check, in sentences. Normally none.
     """
 
     p_value: Any
@@ -42,6 +44,7 @@ class Verdict:
     suspects: Any
     reasons: Any
     p_values: dict[str, Any]
+    doubts: Any
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Gibbs chains on disk: as a checkpoint, and as netCDF that ArviZ opens."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,11 +12,11 @@ import numpy as np
 from skysift.cmb import Chain, State
 from skysift.cmb.binning import Bins
 from skysift.cmb.chain import DRAWN
-from skysift.io.atomic import replacing
+from skysift.io.outputs import replacing
 from skysift.io.stored import Format
 
-CHAIN = Format("skysift-chain", 1)
-CHECKPOINT = Format("skysift-checkpoint", 1)
+CHAIN = Format("skysift-chain", 2)
+CHECKPOINT = Format("skysift-checkpoint", 2)
 
 _DRAW = ("chain", "draw")
 _DIMENSIONS = {
@@ -33,6 +34,7 @@ _DIMENSIONS = {
     "iterations": ("chain",),
     "values": ("chain", "parameter"),
     "anchors": ("chain", "parameter"),
+    "marks": ("chain", "mark"),
 }
 
 
@@ -67,7 +69,8 @@ def write_chain(path: Path, chain: Chain) -> None:
     if chain.sources.any():
         posterior["point_sources"] = _DRAW, chain.sources
     whole = {name: (_DIMENSIONS[name], values) for name, values in _arrays(chain).items()}
-    with replacing(path) as scratch, h5netcdf.File(scratch, "w") as file:
+    content = io.BytesIO()  # HDF5 crashes the process if a write of its own fails
+    with h5netcdf.File(content, "w") as file:
         file.attrs["header"] = json.dumps({**CHAIN.stamp(), **_priors(chain)})
         for name, variables in {"posterior": posterior, "skysift": whole}.items():
             group = file.create_group(name)
@@ -76,6 +79,8 @@ def write_chain(path: Path, chain: Chain) -> None:
                     group.dimensions.setdefault(dimension, length)
             for key, (dimensions, values) in variables.items():
                 group.create_variable(key, dimensions, data=values, fletcher32=True)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getbuffer())
 
 
 def read_chain(path: Path | str) -> Chain:
@@ -85,7 +90,7 @@ def read_chain(path: Path | str) -> Chain:
         with h5netcdf.File(path, "r") as file:
             header = json.loads(file.attrs.get("header", "null"))
             CHAIN.check(path, header)
-            return _chain(header, {name: file["skysift"][name][...] for name in _DIMENSIONS})
+            return _chain(header, {name: v[...] for name, v in file["skysift"].variables.items()})
     except (OSError, KeyError, RuntimeError, json.JSONDecodeError) as error:
         raise CHAIN.damaged(path, error) from None
 
@@ -107,13 +112,15 @@ def _arrays(chain: Chain) -> dict[str, Any]:
         "iterations": np.array([state.iteration for state in chain.state]),
         "values": np.array([state.values for state in chain.state]),
         "anchors": np.array([state.anchor for state in chain.state]),
+        "marks": np.array([state.marks for state in chain.state]),
     }
 
 
 def _chain(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Chain:
-    states = zip(
-        *(arrays[key] for key in ("seeds", "iterations", "values", "anchors")), strict=True
-    )
+    if header["format_version"] == 1:
+        arrays = {**arrays, "marks": np.full((len(arrays["seeds"]), 1), np.nan)}
+    keys = "seeds", "iterations", "values", "anchors", "marks"
+    states = zip(*(arrays[key] for key in keys), strict=True)
     return Chain(
         **{name: arrays[name] for name in DRAWN},
         fiducial=arrays["fiducial"],

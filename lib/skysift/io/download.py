@@ -1,20 +1,22 @@
 """Fetching WMAP's five-year files from NASA's LAMBDA archive."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pooch
 import requests
 
-from skysift.io.atomic import replacing
 from skysift.io.errors import InputError
 from skysift.io.healpix_file import HealpixFile
-from skysift.io.multipoles import read_beam
-from skysift.io.wmap import MASK_NAME
+from skysift.io.outputs import clear_scraps, replacing, require_writable
+from skysift.io.wmap import MASK_NAME, read_whole_beam
 
 ARCHIVE = "https://lambda.gsfc.nasa.gov/data/map/dr3"
 _TIMEOUT_SECONDS = 60
+_ATTEMPTS = 3
+_BROKEN_OFF = requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError
 
 
 class DownloadError(RuntimeError):
@@ -31,6 +33,8 @@ def fetch_wmap(
     DownloadError
         Naming each file that is still absent.
     """
+    require_writable(folder)
+    clear_scraps(folder, names)
     problems: dict[str, str] = {}
     unreachable = ""
     for name in names:
@@ -41,7 +45,7 @@ def fetch_wmap(
         try:
             if problem := unreachable or _fetch(name, folder, archive, progress):
                 problems[name] = problem
-        except OSError as error:
+        except requests.RequestException as error:
             problems[name] = unreachable = f"no download was possible ({type(error).__name__})."
     if problems:
         listing = "\n".join(f"  {name}: {problem}" for name, problem in problems.items())
@@ -62,12 +66,11 @@ def _places(name: str) -> tuple[str, ...]:
 
 def _fetch(name: str, folder: Path, archive: str, progress: bool) -> str:
     """Give "" once the file is in place, or else what went wrong."""
-    download: Any = pooch.HTTPDownloader(progressbar=progress, timeout=_TIMEOUT_SECONDS)
     problem = ""
     for place in _places(name):
         try:
             with replacing(folder / name) as scratch:
-                download(f"{archive.rstrip('/')}/{place}/{name}", scratch, None)
+                _download(f"{archive.rstrip('/')}/{place}/{name}", scratch, progress)
                 if flaw := _flaw(scratch):
                     raise InputError(name, flaw)
         except InputError as error:
@@ -81,10 +84,18 @@ def _fetch(name: str, folder: Path, archive: str, progress: bool) -> str:
     return problem
 
 
+def _download(address: str, path: Path, progress: bool) -> None:
+    download: Any = pooch.HTTPDownloader(progressbar=progress, timeout=_TIMEOUT_SECONDS)
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(*_BROKEN_OFF):
+            return download(address, path, None)
+    return download(address, path, None)
+
+
 def _flaw(path: Path) -> str:
     try:
         if path.suffix == ".txt":
-            read_beam(path)
+            read_whole_beam(path)
         else:
             file = HealpixFile.open(path)
             file.read(file.choose("hit count", ["N_OBS"], "N_OBS", "its header"))

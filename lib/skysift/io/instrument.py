@@ -21,6 +21,7 @@ from skysift.global21.views import View
 from skysift.io.errors import InputError
 from skysift.io.locations import DATA
 from skysift.io.spectra import MOST_CHANNELS
+from skysift.io.table_file import read_text
 from skysift.io.training_sets import MOST_CURVES
 
 EXAMPLES = DATA / "examples"
@@ -247,11 +248,9 @@ def read_instrument(path: Path) -> Instrument:
         Naming the line that is not TOML, or the setting that is unknown, missing or impossible.
     """
     try:
-        return Instrument.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise InputError(path, f"{error.strerror}.") from None
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(path, f"this is not TOML in UTF-8: {error}.") from None
+        return Instrument.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(path, f"this is not TOML: {error}.") from None
     except ValidationError as error:
         first = error.errors()[0]
         setting = ".".join(part for part in first["loc"] if isinstance(part, str))

@@ -1,39 +1,62 @@
 """A user's map, noise and mask, in µK and on the same pixels."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import healpy as hp
 import numpy as np
 
 from skysift.arrays import Bools, Floats
+from skysift.io.columns import refuse_rivals
 from skysift.io.errors import InputError
 from skysift.io.healpix_file import HealpixFile
-from skysift.io.units import TEMPERATURE
+from skysift.io.provenance import ColumnUse, note
+from skysift.io.units import INVERSE_VARIANCE, TEMPERATURE, VARIANCE, Dimension
 
 _TEMPERATURES = ("TEMPERATURE", "I_STOKES", "I", "T", "TEMP", "SIGNAL", "MAP")
 _HITS = ("N_OBS", "NOBS", "HITS", "HIT", "N_HITS", "NHITS")
-_VARIANCES = ("II_COV", "VARIANCE", "VAR", "II", "COV")
-_RMS = ("RMS", "SIGMA", "I_RMS", "NOISE")
-_MASKS = ("MASK", "TMASK", "N_OBS")  # WMAP keeps its mask in N_OBS, beside a blank TEMPERATURE
+_MASKS = ("MASK", "TMASK")
+# Each form of noise is the rms to some power.
+_NOISE_POWERS = (
+    dict.fromkeys(("RMS", "SIGMA", "I_RMS", "NOISE", "SERROR"), 1)
+    | dict.fromkeys(("II_COV", "VARIANCE", "VAR", "II", "COV"), 2)
+    | dict.fromkeys(("IVAR", "INVVAR", "INV_VAR"), -2)
+)
+_NOISE_FORMS = {
+    1: ("rms", TEMPERATURE),
+    2: ("variance", VARIANCE),
+    -2: ("inverse variance", INVERSE_VARIANCE),
+}
 
 
 def read_temperature(
-    file: HealpixFile, column: str | None = None, unit: str | None = None
+    file: HealpixFile,
+    column: str | None = None,
+    unit: str | None = None,
+    dimension: Dimension = TEMPERATURE,
 ) -> Floats:
-    """Give a temperature map in µK. `unit` stands in where the file gives none that is known."""
+    """Give a temperature map, by default in µK. `unit` stands in where the file gives none."""
     name = file.choose("temperature", _TEMPERATURES, column, "--column")
-    return _scale(file, name, unit, "--unit", TEMPERATURE.factor) * file.read(name)
+    stated = file.units[name]
+    scale = dimension.scale(
+        file.path, "temperature", name, stated=stated, given=unit, option="--unit"
+    )
+    return scale * file.read(name)
 
 
 def has_hits_column(file: HealpixFile) -> bool:
     """Tell whether a map's own file holds hit counts."""
-    return file.find(_HITS) is not None
+    return bool(file.among(_HITS))
 
 
 def read_rms_from_hits(file: HealpixFile, sigma0: float, column: str | None = None) -> Floats:
     """Give σ₀ / √N_obs, with NaN where a pixel has no observation."""
-    hits = file.read(file.choose("hit count", _HITS, column, "--noise-column"))
+    name = file.choose("hit counts", _HITS, column, "--noise-column")
+    if any(dimension.factor(file.units[name]) for _, dimension in _NOISE_FORMS.values()):
+        cause = f"column {name} is in {file.units[name]}, so it is not hit counts. Use --rms."
+        raise InputError(file.path, cause)
+    hits = _read_as(file, name, "hit counts")
     return sigma0 / np.sqrt(np.where(hits > 0, hits, np.nan))
 
 
@@ -43,28 +66,35 @@ def read_rms(
     unit: str | None = None,
     map_unit: str | None = None,
 ) -> Floats:
-    """Give each pixel's noise in µK from an rms or a variance, which its unit tells apart.
+    """Give each pixel's noise in µK from an rms, a variance or an inverse variance.
 
-    `map_unit` is what the user said of a map with no unit. It serves for noise with none either.
+    Its unit tells which, or else its name. `map_unit` is what the user said of a map with no
+    unit, and serves for noise with none either.
     """
-    name = file.choose("rms or variance", _RMS + _VARIANCES, column, "--noise-column")
+    name = file.choose("rms or variance", list(_NOISE_POWERS), column, "--noise-column")
+    if name in _HITS:
+        raise InputError(file.path, f"column {name} holds hit counts. Give --hits and --sigma0.")
+    stated = file.units[name]
+    by_unit = [p for u in (stated, unit or "") for p, (_, d) in _NOISE_FORMS.items() if d.factor(u)]
+    power = [*by_unit, _NOISE_POWERS.get(name, 1)][0]
+    if not (unit or stated) and map_unit:
+        unit = map_unit if power == 1 else f"{map_unit}^{power}"
+    meaning, dimension = _NOISE_FORMS[power]
+    scale = dimension.scale(
+        file.path, meaning, name, stated=stated, given=unit, option="--rms-unit"
+    )
     values = file.read(name)
-    values[~(values > 0)] = np.nan
-    if not (unit or file.units[name]) and map_unit:
-        unit = f"{map_unit}^2" if name in _VARIANCES else map_unit
-    if _is_variance(file, name, unit):
-        return np.sqrt(values * _scale(file, name, unit, "--rms-unit", TEMPERATURE.squared_factor))
-    return values * _scale(file, name, unit, "--rms-unit", TEMPERATURE.factor)
+    return (scale * np.where(values > 0, values, np.nan)) ** (1 / power)
 
 
 def read_template(file: HealpixFile) -> Floats:
     """Give a foreground template. Its unit does not matter, as its amplitude is free."""
-    return file.read(file.choose("template", _TEMPERATURES, None, "a file with one column"))
+    return _read_as(file, file.choose("template", _TEMPERATURES, None, ""), "template")
 
 
 def has_noise_column(file: HealpixFile) -> bool:
-    """Tell whether a map's own file holds an rms or a variance."""
-    return file.find(_RMS + _VARIANCES) is not None
+    """Tell whether a map's own file holds an rms, a variance or an inverse variance."""
+    return bool(file.among(list(_NOISE_POWERS)))
 
 
 def read_mask(
@@ -74,8 +104,8 @@ def read_mask(
 
     A pixel of a coarser map is kept only if the mask keeps all of it.
     """
-    name = file.choose("mask", _MASKS + _TEMPERATURES, column, "--mask-column")
-    values = np.nan_to_num(file.read(name))
+    name = file.choose("mask", _MASKS if column else _mask_names(file), column, "--mask-column")
+    values = np.nan_to_num(_read_as(file, name, "mask"))
     if threshold is None and not np.isin(values, (0, 1)).all():
         raise InputError(
             file.path,
@@ -94,50 +124,33 @@ def read_mask(
     return kept
 
 
-def open_beside(
-    path: Path, sky: HealpixFile, ordering: str | None = None, *, any_nside: bool = False
-) -> HealpixFile:
-    """Open a file that goes with a map, refusing one on other pixels or in another frame."""
+def require_one_frame(files: Sequence[HealpixFile]) -> None:
+    """Raise `InputError` if two of a job's files say that they are in different frames."""
+    for first, second in pairwise(file for file in files if file.frame):
+        if first.frame != second.frame:
+            cause = f"its frame is {second.frame}, but that of {first.path} is {first.frame}."
+            raise InputError(second.path, cause)
+
+
+def open_beside(path: Path, sky: HealpixFile, ordering: str | None = None) -> HealpixFile:
+    """Open a file that goes with a map, refusing one on other pixels."""
     file = HealpixFile.open(path, ordering)
-    if file.frame and sky.frame and file.frame != sky.frame:
-        raise InputError(path, f"its frame is {file.frame}, but that of {sky.path} is {sky.frame}.")
-    if file.nside != sky.nside and not any_nside:
+    if file.nside != sky.nside:
         raise InputError(path, f"its nside is {file.nside}, but that of {sky.path} is {sky.nside}.")
     return file
 
 
-def _is_variance(file: HealpixFile, column: str, unit: str | None) -> bool:
-    for stated in (file.units[column], unit or ""):
-        if _known(TEMPERATURE.squared_factor, stated):
-            return True
-        if _known(TEMPERATURE.factor, stated):
-            break
-    return column in _VARIANCES
+def _read_as(file: HealpixFile, column: str, meaning: str) -> Floats:
+    note(ColumnUse(file.path.name, meaning, column))
+    return file.read(column)
 
 
-def _known(factor: Callable[[str, str], float], unit: str) -> float | None:
-    try:
-        return factor(unit, "uK")
-    except ValueError:
-        return None
-
-
-def _scale(
-    file: HealpixFile,
-    column: str,
-    unit: str | None,
-    option: str,
-    factor: Callable[[str, str], float],
-) -> float:
-    """Give the factor to µK from the header's unit or the user's, which must not disagree."""
-    stated = file.units[column]
-    in_header = _known(factor, stated)
-    try:
-        scale = factor(unit or stated, "uK")
-    except ValueError as error:
-        raise InputError(
-            file.path, f"column {column}: {error}, in the header or by {option}."
-        ) from None
-    if in_header not in (None, scale):
-        raise InputError(file.path, f"column {column} is in {stated}, but {option} says {unit}.")
-    return scale
+def _mask_names(file: HealpixFile) -> Sequence[str]:
+    """WMAP keeps its mask in N_OBS, beside a TEMPERATURE that is blank or the same."""
+    if file.among(_MASKS) or "N_OBS" not in file.units:
+        return file.among(_MASKS) or _TEMPERATURES
+    for name in file.among(_TEMPERATURES):
+        values = np.nan_to_num(file.read(name))
+        if values.any() and np.isin(values, (0, 1)).all() and np.any(values != file.read("N_OBS")):
+            refuse_rivals(file.path, [name, "N_OBS"], "mask", "--mask-column")
+    return ["N_OBS"]

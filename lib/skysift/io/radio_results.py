@@ -1,26 +1,17 @@
 """What the 21-cm commands write: training sets, tables and summaries."""
 
 import csv
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from skysift.arrays import Floats
-from skysift.io.errors import InputError
 from skysift.io.stored import Format
 from skysift.io.training_sets import TRAINING_SET
 
-EXTRACT_SUMMARY = Format("skysift-extract-summary", 1)
-
-
-def keep_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Raise `InputError` if writing an output would destroy an input."""
-    for source, target in product(inputs, outputs):
-        if target.exists() and source.exists() and source.samefile(target):
-            raise InputError(source, "this input would be replaced. Choose another --out.")
+EXTRACT_SUMMARY = Format("skysift-extract-summary", 2)
 
 
 def write_training_set(
@@ -40,6 +31,12 @@ def write_table(path: Path, columns: Mapping[str, Any], comment: str = "") -> No
         writer.writerows(
             zip(*(np.asarray(cells).tolist() for cells in columns.values()), strict=True)
         )
+
+
+def columns_of(path: Path) -> list[str]:
+    """Give the names of the columns that `write_table` wrote."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return next(csv.reader(line for line in file if not line.startswith("#")))
 
 
 def read_summary(path: Path | str) -> dict[str, Any]:

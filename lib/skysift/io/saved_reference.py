@@ -1,6 +1,7 @@
 """Keeping a reference, to judge other data that have the same noise and training sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from skysift.global21 import Extractor, Reference
 from skysift.global21.record import RecordedReference, as_arrays, marks_of, same_marks, settings_of
 from skysift.io.errors import InputError
+from skysift.io.outputs import claim_file
 from skysift.io.stored import Format
 
 REFERENCE = Format("skysift-reference", 1)
@@ -19,7 +21,14 @@ _SAME_NOISE = 1e-5  # relative: six digits of text
 def save_reference(
     path: Path | str, reference: Reference, *, bands: Sequence[str] = ("signal",)
 ) -> None:
-    """Write a reference as ``.npz``, able to give bands for the components named."""
+    """Write a reference as ``.npz``, able to give bands for the components named.
+
+    Raises
+    ------
+    InputError
+        If a file of that name is there, and is not a reference.
+    """
+    claim_file(Path(path), REFERENCE.is_in_arrays)
     extractor = reference.extractor
     stages = {"plain": reference.without_priors}
     if extractor.has_priors:
@@ -46,8 +55,17 @@ def load_reference(path: Path | str, extractor: Extractor) -> Reference:
         If it was made for other noise, training sets or settings, saying which; or if the file is
         damaged, or from a newer release.
     """
-    path = Path(path)
-    header, arrays = REFERENCE.read_arrays(path)
+    return reference_reader(Path(path))(extractor)
+
+
+def reference_reader(path: Path) -> Callable[[Extractor], Reference]:
+    """Read the file now, for `load_reference` once the extractor exists."""
+    return partial(_rebuilt, path, *REFERENCE.read_arrays(path))
+
+
+def _rebuilt(
+    path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any], extractor: Extractor
+) -> Reference:
     stages = {"plain": extractor.without_priors}
     if extractor.has_priors:
         stages["prior"] = extractor

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
-from skysift.arrays import Floats
+from skysift.arrays import Floats, as_floats
 from skysift.io.locations import DATA
 
 SIGNAL_PRECISION = 3.4e-8
@@ -22,7 +22,7 @@ def physical_signals(frequencies: ArrayLike) -> Floats:
     ValueError
         If a frequency is outside that band.
     """
-    wanted = np.asarray(frequencies, dtype=float)
+    wanted = as_floats(frequencies, "MHz", "frequency")
     with np.load(DATA / "signals" / "signals.npz") as stored:
         known, curves = stored["frequency"], stored["curves"]
     outside = wanted[~((wanted >= known[0]) & (wanted <= known[-1]))]

@@ -1,5 +1,6 @@
 """A user's radio spectra: a row for each channel, in a text table or as arrays."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from skysift.arrays import Bools, Floats, Ints
-from skysift.io.array_file import ArrayFile, holds_arrays
+from skysift.io.columns import Column, Columns
 from skysift.io.errors import InputError
-from skysift.io.text_table import TextTable, read_text_table
-from skysift.io.units import FREQUENCY, TEMPERATURE, Dimension
+from skysift.io.flags import FLAG_KEYS, flags_in, may_be_flags
+from skysift.io.table_file import open_columns
+from skysift.io.units import BRIGHTNESS, FREQUENCY
 
 MOST_CHANNELS = 2**18
 STOKES = "IQUV"
@@ -24,13 +26,15 @@ COLUMNS = {
     "temperature": ("temperature", "temperatures", "tsky", "tant", "temp", "t", "data"),
     "sigma": ("sigma", "noise", "error", "err", "uncertainty", "std", "rms"),
     "weight": ("weight", "weights"),
-    "flag": ("flag", "flags", "flagged"),
+    "flag": FLAG_KEYS,
+    "keep": ("keep", "good", "valid", "use", "usable"),
     "spectrum": ("spectrum",),
     "stokes": ("stokes",),
-    "simulated_signal": ("simulated_signal",),
+    "simulated_signal": ("simulatedsignal",),
 }
-"""The names that each kind of column may have, unless the user gives another."""
+"""The keys that each kind of column may have, unless the user gives another."""
 
+_MEASURED = ("frequency", "temperature", "sigma", "simulated_signal")
 _RADIO = (0.1, 1e4)  # MHz: a frequency outside is in another unit
 
 
@@ -105,15 +109,15 @@ def read_spectra(
     units: Mapping[str, str] | None = None,
     band: tuple[float, float] | None = None,
 ) -> Spectra:
-    """Read spectra from a text table, ``.npz`` or HDF5.
+    """Read spectra from a table, ``.npz`` or HDF5.
 
-    A channel is flagged by a weight of 0, a flag other than 0, a sigma of 0 or infinity, or an
-    empty or NaN cell. Arrays may have a row for each spectrum.
+    A channel is flagged by a column of flags, a weight of 0, a sigma of 0 or infinity, or an empty
+    or NaN cell. Arrays may have a row for each spectrum.
 
     Parameters
     ----------
     columns
-        The name, or number from 1, of any kind of column in `COLUMNS`.
+        The name, or number from 1, of any kind of column in `COLUMNS`; or "none".
     units
         Of "frequency", "temperature" and "sigma", where the file gives none. The defaults are
         MHz, kelvin and the temperature's unit.
@@ -125,20 +129,24 @@ def read_spectra(
     InputError
         If a column is missing, a value is impossible, or a channel is there twice.
     """
-    source = ArrayFile.open(path) if holds_arrays(path) else read_text_table(path)
-    found = _find_columns(source, columns or {})
-    values = _read_columns(source, found)
+    source = open_columns(path, {key for keys in COLUMNS.values() for key in keys})
+    found, marked = _find_columns(source, columns or {})
     units = units or {}
-
-    def scale(kind: str, dimension: Dimension, to: str, default: str) -> float:
-        stated = source.unit(found[kind])
-        return unit_factor(path, kind, dimension, stated, units.get(kind), to, default)
-
-    frequency = in_megahertz(path, values["frequency"], scale("frequency", FREQUENCY, "MHz", "MHz"))
-    temperature = values["temperature"] * scale("temperature", TEMPERATURE, "K", "K")
-    unit = units.get("temperature") or source.unit(found["temperature"]) or "K"
-    for kind in {"sigma", "simulated_signal"} & found.keys():
-        values[kind] = values[kind] * scale(kind, TEMPERATURE, "K", unit)
+    scales = {}
+    for kind in [kind for kind in found if kind in _MEASURED]:
+        inherited = units.get("temperature") or found["temperature"].unit
+        scales[kind] = source.scale(
+            found[kind],
+            kind,
+            FREQUENCY if kind == "frequency" else BRIGHTNESS,
+            given=units.get(kind),
+            option=f"--unit {kind}",
+            default=None if kind == "frequency" else inherited,
+        )
+    values = _read_columns(path, found, marked)
+    frequency = in_megahertz(path, values["frequency"], scales.pop("frequency"))
+    values |= {kind: values[kind] * factor for kind, factor in scales.items()}
+    temperature = values["temperature"]
     noise = _noise(path, values, frequency, band)
     spectrum = spectrum_labels(values.get("spectrum", [""] * frequency.size))
     stokes = stokes_labels(path, values.get("stokes", ["I"] * frequency.size))
@@ -165,29 +173,6 @@ def read_spectra(
     if not spectra.signal_frequencies.size:
         raise InputError(path, "no total-power channel is left once flagged ones are set aside.")
     return spectra
-
-
-def unit_factor(
-    path: Path,
-    what: str,
-    dimension: Dimension,
-    stated: str,
-    given: str | None,
-    to: str,
-    default: str | None = None,
-) -> float:
-    """Give the factor to a unit from the file's or the user's, which must not disagree."""
-    try:
-        factor = dimension.factor(given or stated or default or to, to)
-    except ValueError as error:
-        raise InputError(path, f"{what}: {error}, in the file or by --unit.") from None
-    try:
-        in_file = dimension.factor(stated, to)
-    except ValueError:
-        return factor
-    if in_file != factor:
-        raise InputError(path, f"it gives {what} in {stated}, but --unit says {given}.")
-    return factor
 
 
 def in_megahertz(path: Path, values: Floats, factor: float) -> Floats:
@@ -225,62 +210,71 @@ def _ranks(labels: Any) -> Ints:
         return np.unique(labels, return_inverse=True)[1]
 
 
-def _find_columns(source: ArrayFile | TextTable, chosen: Mapping[str, str]) -> dict[str, int]:
+def _find_columns(
+    source: Columns, chosen: Mapping[str, str]
+) -> tuple[dict[str, Column], list[Bools]]:
+    """Give the column of each kind, and the channels that each column of flags leaves out."""
     if unknown := sorted(chosen.keys() - COLUMNS.keys()):
         raise ValueError(f"--column takes one of {', '.join(COLUMNS)}, not {unknown[0]!r}.")
-    width = source.width if isinstance(source, TextTable) else len(source.header)
-    listed = f"It has {', '.join(map(repr, source.header[:20]))}" if source.header else "No header"
-    found: dict[str, int] = {}
-    for kind, name in chosen.items():
-        column = source.find(name)
-        if column is None and name.isdecimal() and 1 <= int(name) <= width:
-            column = int(name) - 1
-        if column is None:
-            raise InputError(source.path, f"there is no column {name!r}. {listed}.")
-        if column in found.values():
-            raise InputError(source.path, f"column {name!r} is chosen twice.")
-        found[kind] = column
-    for kind in [kind for kind in COLUMNS if kind not in chosen]:
-        column = source.find(*COLUMNS[kind])
-        if column is not None and column not in found.values():
+    found = {kind: source.named(name) for kind, name in chosen.items() if name.lower() != "none"}
+    if len(set(found.values())) < len(found):
+        raise InputError(source.path, "one column is chosen twice.")
+    for kind in [kind for kind in COLUMNS if kind not in (*chosen, "flag")]:
+        if column := source.without(found.values()).find(COLUMNS[kind], kind, f"--column {kind}"):
             found[kind] = column
-        elif kind in ("frequency", "temperature"):
-            raise InputError(
-                source.path,
-                f"no column is named {kind}. {listed}: choose by --column {kind} NAME, "
-                "or by its number from 1.",
-            )
-    return found
+    for kind in [kind for kind in ("frequency", "temperature") if kind not in found]:
+        raise InputError(source.path, _missing(kind, source))
+
+    spare = [] if "flag" in chosen else source.without(found.values()).columns
+    marked = [flags_in(column, by_name=True) for column in spare if may_be_flags(column)]
+    marked += [flags_in(found.pop(k), keeps=k == "keep") for k in ("flag", "keep") if k in found]
+    return {kind: found[kind] for kind in COLUMNS if kind in found}, marked
 
 
-def _read_columns(source: ArrayFile | TextTable, found: Mapping[str, int]) -> dict[str, Any]:
+def _missing(kind: str, source: Columns) -> str:
+    cause = f"no column is named {kind}. {source.listing}"
+    stems = [re.split(r"[\W_\d]", column.name.casefold())[0] for column in source.columns]
+    if kind == "temperature" and sum(stem in COLUMNS[kind] for stem in stems) > 1:
+        cause = (
+            f"it seems to have a column for each spectrum. {source.listing}. Give a row to each "
+            "channel instead, with a column named spectrum, as pandas.melt does; or to fit just one"
+        )
+    return f"{cause}: choose by --column {kind} NAME, or by its number from 1."
+
+
+def _read_columns(path: Path, found: Mapping[str, Column], marked: list[Bools]) -> dict[str, Any]:
     """Give a flat array of each kind, spreading those that hold for all spectra or channels."""
-    shape = source.numbers(found["temperature"]).shape
+    arrays = {}
+    for kind, column in found.items():
+        if kind not in _MEASURED:
+            column.used_as(kind)
+        arrays[kind] = column.texts() if kind in ("spectrum", "stokes") else column.numbers()
+    shape = arrays["temperature"].shape
     if not 0 < np.prod(shape) <= MOST_CHANNELS or len(shape) not in (1, 2):
         raise InputError(
-            source.path,
+            path,
             f"the temperatures have shape {shape}. Give up to {MOST_CHANNELS:,} channels, as one "
             "list or with a row for each spectrum.",
         )
-    values = {}
     if len(shape) == 2 and "stokes" not in found:
-        values["spectrum"] = np.repeat(1 + np.arange(shape[0]), shape[1])
-    for kind, column in found.items():
-        is_label = kind in ("spectrum", "stokes")
-        cells = np.asarray(source.texts(column)) if is_label else source.numbers(column)
-        spread = cells[:, None] if is_label and len(shape) == 2 and cells.ndim == 1 else cells
+        arrays.setdefault("spectrum", 1 + np.arange(shape[0]))
+
+    def spread(kind: str, cells: Any) -> Any:
+        by_row = kind in ("spectrum", "stokes") and len(shape) == 2 and cells.ndim == 1
         try:
-            values[kind] = np.broadcast_to(spread, shape).ravel()
+            return np.broadcast_to(cells[:, None] if by_row else cells, shape).ravel()
         except ValueError:
             cause = f"{kind} has shape {cells.shape}, but temperature has {shape}."
-            raise InputError(source.path, cause) from None
-    return values
+            raise InputError(path, cause) from None
+
+    flagged = np.any([spread("flag", marks) for marks in [np.False_, *marked]], axis=0)
+    return {kind: spread(kind, cells) for kind, cells in arrays.items()} | {"flagged": flagged}
 
 
 def _noise(
     path: Path, values: Mapping[str, Any], frequency: Floats, band: tuple[float, float] | None
 ) -> Floats:
-    used = np.isfinite(values["temperature"]) & (values.get("flag", 0) == 0)
+    used = np.isfinite(values["temperature"]) & ~values["flagged"]
     if band:
         used &= (frequency >= band[0]) & (frequency <= band[1])
     noise = np.ones(frequency.size)

@@ -1,6 +1,5 @@
 """What every stored result has in common: a format name and version, and where it came from."""
 
-import hashlib
 import json
 import math
 import zipfile
@@ -13,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from skysift.io.atomic import replacing
 from skysift.io.errors import InputError
+from skysift.io.outputs import replacing
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,6 @@ class Format:
         self.check(path, content)
         return content
 
-    def refuse_to_replace_another(self, path: Path) -> None:
-        """Raise `InputError` if there is a file at `path` that is not JSON of this kind."""
-        try:
-            if path.exists():
-                self.read_json(path)
-        except InputError as error:
-            raise InputError(path, f"{error.args[1]} Choose another --out.") from None
-
     def write_arrays(
         self, path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any]
     ) -> None:
@@ -78,6 +69,11 @@ class Format:
         text = json.dumps(plain({**self.stamp(), **header}))
         with replacing(path) as scratch, scratch.open("wb") as file:
             np.savez(file, allow_pickle=False, header=text, **arrays)
+
+    def is_in_arrays(self, path: Path) -> bool:
+        """Tell from its header alone whether an ``.npz`` file is of this kind."""
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            return json.loads(str(stored["header"]))["format"] == self.name
 
     def read_arrays(self, path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         """Read the header and the arrays that `write_arrays` wrote. A checksum guards each."""
@@ -98,21 +94,6 @@ class Format:
             raise self.damaged(path, error) from None
         self.check(path, header)
         return header, arrays
-
-
-def describe_inputs(paths: Mapping[str, Path | None]) -> dict[str, dict[str, str]]:
-    """Give the name and SHA-256 of each input file that is given, by its role."""
-    return {
-        role: {"name": Path(path).name, "sha256": file_digest(Path(path))}
-        for role, path in paths.items()
-        if path is not None
-    }
-
-
-def file_digest(path: Path) -> str:
-    """Give a file's SHA-256."""
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def plain(value: Any) -> Any:

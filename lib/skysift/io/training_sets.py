@@ -1,6 +1,7 @@
 """A user's training set: one curve a row, with its columns matched to the data's channels."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from skysift.arrays import Floats, Ints
 from skysift.global21 import Component
 from skysift.global21.precision import rounding_error
-from skysift.io.array_file import ArrayFile, holds_arrays
+from skysift.io.columns import Column, Columns
 from skysift.io.errors import InputError
 from skysift.io.spectra import (
     COLUMNS,
@@ -18,16 +19,17 @@ from skysift.io.spectra import (
     in_megahertz,
     spectrum_labels,
     stokes_labels,
-    unit_factor,
 )
 from skysift.io.stored import Format
-from skysift.io.text_table import read_text_table, split_unit
-from skysift.io.units import FREQUENCY, TEMPERATURE
+from skysift.io.table_file import open_columns
+from skysift.io.units import BRIGHTNESS, FREQUENCY
 
 TRAINING_SET = Format("skysift-training-set", 1)
 MOST_CURVES = 100_000
 
 _SAME_FREQUENCY = 1e-5  # relative: six digits of text
+_ROW_NUMBERS = ("curve", "index", "id", "unnamed:0")
+_IN_A_HEADER = re.compile(r"(?<![\w.])(?:(?:f|nu|freq|T)_?)?(\d+\.?\d*(?:e[-+]?\d+)?)", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,10 @@ class TrainingSet:
         """Make a component with a value of its own in each channel, like the foreground."""
         if self.frequency is None:
             self._require_columns(spectra.rows.size, "channels", spectra)
+            for name, labels in {"spectrum": self.spectrum, "stokes": self.stokes}.items():
+                if labels is not None and np.any(labels[spectra.rows] != getattr(spectra, name)):
+                    cause = f"its {name} differs from that in {spectra.path}. Give it frequencies."
+                    raise InputError(self.path, cause)
             return Component(self._take(spectra.rows), precision=self.precision)
         columns = np.zeros(spectra.rows.size, dtype=int)  # any will do for a flagged channel
         for series, candidates in enumerate(self._columns_by_series(spectra)):
@@ -142,7 +148,7 @@ class TrainingSet:
                 f"shape (curves, {width}) is wanted.{hint}",
             )
         first, known = np.unique(self.curves[0]), np.unique(spectra.frequency)
-        scales = [FREQUENCY.factor(unit, "MHz") for unit in FREQUENCY.sizes]
+        scales = 1e-6, 1e-3, 1, 1e3
         if first.size == known.size and any(np.allclose(first * s, known, 1e-4) for s in scales):
             raise InputError(
                 self.path,
@@ -156,18 +162,22 @@ class TrainingSet:
         return np.take(self.curves, columns, axis=1)
 
 
-def read_training_set(path: Path, unit: str | None = None) -> TrainingSet:
-    """Read curves from ``.npy``, a text table, or the array ``curves`` in ``.npz`` or HDF5.
+def read_training_set(path: Path, unit: str | None = None, option: str = "") -> TrainingSet:
+    """Read curves from ``.npy``, a table, or the array ``curves`` in ``.npz`` or HDF5.
 
-    They are in kelvin unless the file or `unit` says otherwise. Arrays named ``frequency``,
-    ``spectrum`` and ``stokes`` may label the columns, and so may a table's header of frequencies.
+    They are in kelvin unless the file or `unit` says otherwise, which the user gives by `option`.
+    Arrays named ``frequency``, ``spectrum`` and ``stokes`` may label the columns, and so may a
+    table's header of frequencies.
 
     Raises
     ------
     InputError
         If the curves are not a finite matrix within the limits, or their labels do not fit them.
     """
-    curves, stated, labels = (_from_arrays if holds_arrays(path) else _from_table)(path)
+    file = open_columns(path, ["curves"])
+    in_one_array = file.form == "arrays" or file.find(["curves"], "curves")
+    column, labels = (_from_arrays if in_one_array else _from_table)(file)
+    curves = column.numbers()
     if not 2 <= len(curves) <= MOST_CURVES or not curves.size:
         raise InputError(
             path,
@@ -178,78 +188,91 @@ def read_training_set(path: Path, unit: str | None = None) -> TrainingSet:
         raise InputError(
             path, f"curve {broken[0] + 1} of {len(curves)} holds NaN, infinity or an empty cell."
         )
-    factor = unit_factor(path, "the curves", TEMPERATURE, stated, unit, "K")
+    factor = file.scale(column, "curves", BRIGHTNESS, given=unit, option=option)
     kelvin = curves if factor == 1 else curves * factor
-    return TrainingSet(path, kelvin, rounding_error(curves), bool(stated or unit), **labels)
+    return TrainingSet(path, kelvin, rounding_error(curves), bool(column.unit or unit), **labels)
 
 
-def _from_arrays(path: Path) -> tuple[Floats, str, dict[str, Any]]:
-    file = ArrayFile.open(path)
-    if "header" in file.header:
-        header = "".join(file.texts(file.header.index("header")).flat)
+def read_frequencies(file: Columns) -> Floats | None:
+    """Give a file's array of frequencies in MHz, if it has one."""
+    if not (column := file.find(COLUMNS["frequency"], "frequency")):
+        return None
+    factor = file.scale(column, "frequency", FREQUENCY)
+    return in_megahertz(file.path, column.numbers().ravel(), factor)
+
+
+def _from_arrays(file: Columns) -> tuple[Column, dict[str, Any]]:
+    path = file.path
+    if found := file.find(["header"], "header"):
+        header = "".join(found.texts().flat)
         if TRAINING_SET.name in header:  # and so not a user's own
             TRAINING_SET.check(path, json.loads(header))
-    column = 0 if len(file.header) == 1 else file.find("curves")
+    column = file.columns[0] if len(file.columns) == 1 else file.find(["curves"], "curves")
     if column is None:
-        raise InputError(path, f"no array is named curves. It has {file.header[:20]}.")
-    curves = file.numbers(column)
+        raise InputError(path, f"no array is named curves. {file.listing}.")
+    curves = column.numbers()
     if curves.ndim < 2:
         raise InputError(path, f"it has shape {curves.shape}, but needs one curve in each row.")
     shape, curves = curves.shape, curves.reshape(len(curves), np.prod(curves.shape[1:]))
 
     labels = {}
-    if (found := file.find(*COLUMNS["frequency"])) is not None:
-        factor = unit_factor(path, "frequency", FREQUENCY, file.unit(found), None, "MHz")
-        frequency = in_megahertz(path, file.numbers(found).ravel(), factor)
+    if (frequency := read_frequencies(file)) is not None:
         repeats = curves.shape[1] // max(1, frequency.size)  # one list may serve every spectrum
         labels["frequency"] = np.tile(frequency, max(1, repeats))
-        if (found := file.find("spectrum")) is not None:
-            labels["spectrum"] = spectrum_labels(file.texts(found).ravel())
-        if (found := file.find("stokes")) is not None:
-            labels["stokes"] = stokes_labels(path, file.texts(found).ravel())
+    if found := file.find(["spectrum"], "spectrum"):
+        labels["spectrum"] = spectrum_labels(found.used_as("spectrum").texts().ravel())
+    if found := file.find(["stokes"], "stokes"):
+        labels["stokes"] = stokes_labels(path, found.used_as("stokes").texts().ravel())
     for name, values in labels.items():
         if values.size != curves.shape[1]:
             hint = " They look transposed." if len(curves) % max(1, values.size) == 0 else ""
             raise InputError(
                 path, f"its curves have shape {shape}, but {name} has {values.size} values.{hint}"
             )
-    return curves, file.unit(column), labels
+    return Column(path, column.name, column.unit, lambda: curves), labels
 
 
-def _from_table(path: Path) -> tuple[Floats, str, dict[str, Any]]:
-    table = read_text_table(path)
-    columns = range(table.width)
-    if table.header and (not table.header[0] or table.find("curve", "index", "id") == 0):
-        columns = columns[1:]  # a column that numbers the rows
-    if table.find(*COLUMNS["frequency"]) is not None:
+def _from_table(file: Columns) -> tuple[Column, dict[str, Any]]:
+    path, columns = file.path, file.columns
+    if file.find(COLUMNS["frequency"], "frequency"):
         raise InputError(path, "it has a column of frequencies, but needs one curve in each row.")
-    curves = np.column_stack([table.numbers(column) for column in columns])
-    if len(curves) > 2 and np.isnan(curves[0, 0]) and _counts_up(curves[1:, 0]):
-        curves = curves[:, 1:]  # the rows' numbers, under an empty corner
-    header = [table.header[column] for column in columns] if table.header else []
-    units = {split_unit(cell)[1] for cell in header}
-    if (frequency := _frequencies_in(header)) is not None:
-        return curves, "", {"frequency": in_megahertz(path, frequency, 1)}
+    if columns[0].key in _ROW_NUMBERS or _counts_up(columns[0].numbers()):
+        columns = columns[1:]
+    curves = np.transpose([column.numbers() for column in columns]).copy()
+    units = {column.unit for column in columns if not FREQUENCY.factor(column.unit)}
     if len(units) > 1:
         raise InputError(path, f"its columns have different units: {sorted(units)}.")
-    if len(curves) > 2 and _is_heading(curves):
+    header = " ".join(
+        f"{column.name.replace(',', '.')} {_hertz(column.unit)}" for column in columns
+    )
+    found = (_frequencies_in(path, line, len(columns)) for line in [header, *file.remarks])
+    frequency = next((each for each in found if each is not None), None)
+    if frequency is None and len(curves) > 2 and _is_heading(curves):
         first, curves = curves[0], curves[1:]
-        if not _counts_up(first):  # and so not the columns' numbers
-            return curves, "", {"frequency": in_megahertz(path, first, 1)}
-    return curves, units.pop() if units else "", {}
+        frequency = _frequencies_in(path, " ".join(map(str, first)), len(columns))
+    column = Column(path, "every row", units.pop() if units else "", lambda: curves)
+    return column, {"frequency": frequency}
 
 
-def _frequencies_in(header: list[str]) -> Floats | None:
-    """Read a header of frequencies with their unit, such as ``50 MHz`` or ``50 [MHz]``."""
-    try:
-        found = [FREQUENCY.parse(cell.replace(",", "."), "MHz") for cell in header]
-    except ValueError:
+def _frequencies_in(path: Path, line: str, count: int) -> Floats | None:
+    """Read a line with a number for each column, unless it only counts them."""
+    numbers = np.array(_IN_A_HEADER.findall(line), dtype=float)
+    if numbers.size != count or _counts_up(numbers):
         return None
-    return np.array(found) if found else None
+    stated = _hertz(line)
+    factor = FREQUENCY.scale(
+        path, "frequency", "the header", stated=stated, given=None, option="", default="MHz"
+    )
+    return in_megahertz(path, numbers, factor)
+
+
+def _hertz(text: str) -> str:
+    found = re.search("[kMG]?Hz", text, re.I)
+    return found[0] if found else ""
 
 
 def _counts_up(numbers: Floats) -> bool:
-    return numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
+    return numbers.size > 1 and numbers[0] in (0, 1, 2) and bool(np.all(np.diff(numbers) == 1))
 
 
 def _is_heading(rows: Floats) -> bool:

@@ -1,68 +1,108 @@
-"""Units as files and people spell them."""
+"""Units as files and people spell them. astropy knows their sizes."""
 
 import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from pathlib import Path
+
+import astropy.units
+
+from skysift.io.errors import InputError
+from skysift.io.provenance import ColumnUse, note
 
 # Case is ignored, as FITS writers often lose it and no sky is measured in megakelvin or millihertz.
-_DECORATION = re.compile(r"thermodynamic|thermo|cmb|[\s_,(){}\[\]]")
-_SQUARE = re.compile(r"(\^|\*\*)?2$")
+_USUAL = "K", "mK", "uK", "Hz", "kHz", "MHz", "GHz", "deg", "degree", "arcmin", "arcsec", "rad"
+_SPELLINGS = {unit.lower(): unit for unit in _USUAL}
+_SPELLINGS |= {"millik": "mK", "muk": "uK", "microk": "uK", "'": "arcmin"}
+_SPELLINGS |= {"degrees": "deg", "radians": "rad"}
+_THERMODYNAMIC = r"thermo(dynamic)?|cmb|[\s_,(){}\[\]\\]"
+_NO_UNIT = re.compile(r"\s*(unknown|none|n/a|-*)\s*(\^2)?\s*", re.I)
+_SOME_UNIT = re.compile(r"rj|antenna|jy|db|count", re.I)
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)")
 
 
 @dataclass(frozen=True)
 class Dimension:
-    """A kind of quantity, with the size of each of its units."""
+    """A kind of quantity, the unit that skysift keeps it in, and words that do not alter a unit."""
 
     name: str
+    kept_in: str
     usual: str
-    sizes: dict[str, float]
+    ignored: str = _THERMODYNAMIC
 
-    def factor(self, unit: str, to: str) -> float:
-        """Give the number that turns a value in `unit` into one in `to`.
+    def factor(self, unit: str) -> float | None:
+        """Give the number that turns a value in `unit` into ours, or None if there is none."""
+        try:
+            return float(f"{_parsed(unit, self.ignored).to(self.kept_in):.15g}")
+        except ValueError:
+            return None
 
-        Raises
-        ------
-        ValueError
-            If `unit` is not one of this dimension's.
-        """
-        if _plain(unit) not in self.sizes:
-            problem = f"{unit!r} is not a unit of {self.name}" if unit else "there is no unit"
-            raise ValueError(f"{problem}; use {self.usual}")
-        return self.sizes[_plain(unit)] / self.sizes[_plain(to)]
-
-    def squared_factor(self, unit: str, to: str) -> float:
-        """Give `factor` for a unit such as ``K^2``, with `to` the unit that is squared."""
-        root, squares = _SQUARE.subn("", _plain(unit))
-        if unit and not squares:
-            raise ValueError(f"{unit!r} is not a squared unit of {self.name}")
-        return self.factor(root, to) ** 2
-
-    def parse(self, quantity: str, to: str) -> float:
-        """Read a positive number with its unit, such as ``6.926mK``, as a value in `to`."""
+    def parse(self, quantity: str) -> float:
+        """Read a positive number with its unit, such as ``6.926mK``."""
         match = _QUANTITY.fullmatch(quantity)
         if not match or not 0 < float(match[1]) < math.inf:
             raise ValueError(f"{quantity!r} is not a positive number followed by {self.usual}")
-        return float(match[1]) * self.factor(match[2], to)
+        if not (factor := self.factor(match[2])):
+            raise ValueError(self._fault(match[2]))
+        return float(match[1]) * factor
+
+    def scale(
+        self,
+        path: Path,
+        meaning: str,
+        column: str,
+        *,
+        stated: str,
+        given: str | None,
+        option: str,
+        default: str = "",
+    ) -> float:
+        """Give a column's factor from the unit that its file states, or else the user's.
+
+        Raises
+        ------
+        InputError
+            If there is no such unit, or the two disagree. `option` is how the user gives one.
+        """
+        unit = given or stated or default
+        if not (factor := self.factor(unit)):
+            advice = f"by {option}" if given else "in the file"
+            advice += f" or by {option}" * bool(option and not given and not _is_unit(stated))
+            raise InputError(path, f"column {column}: {self._fault(unit)}, {advice}.")
+        if _is_unit(stated) and self.factor(stated) != factor:
+            raise InputError(path, f"column {column} is in {stated}, but {option} says {given}.")
+        origin = "option" if given else "file" if stated else "assumed"
+        note(ColumnUse(path.name, meaning, column, unit, origin))
+        return factor
+
+    def _fault(self, unit: str) -> str:
+        problem = f"{unit!r} is not a unit of {self.name}" if unit else "there is no unit"
+        return f"{problem}; use {self.usual}"
 
 
-def _plain(unit: str) -> str:
-    folded = unicodedata.normalize("NFKC", unit).lower().replace("μ", "u").replace("kelvin", "k")
-    return _DECORATION.sub("", folded.replace("\\mu", "u"))
+def stated_unit(text: object) -> str:
+    """Give a file's unit as text, or "" where it only says that it knows none."""
+    return "" if _NO_UNIT.fullmatch(str(text)) else str(text).strip()
 
 
-TEMPERATURE = Dimension(
-    "temperature",
-    "K, mK or uK",
-    {"k": 1e6, "mk": 1e3, "millik": 1e3, "uk": 1.0, "muk": 1.0, "microk": 1.0},
-)
-FREQUENCY = Dimension(
-    "frequency", "Hz, kHz, MHz or GHz", {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}
-)
-ANGLE = Dimension(
-    "angle",
-    "deg, arcmin or arcsec",
-    {"deg": 3600, "degree": 3600, "degrees": 3600, "°": 3600, "arcmin": 60, "'": 60, "arcsec": 1}
-    | {"rad": math.degrees(3600)},
-)
+def _is_unit(text: str) -> bool:
+    """Tell a unit, which no option may override, from words that mean nothing to us."""
+    unknown = isinstance(_parsed(text, _THERMODYNAMIC), astropy.units.UnrecognizedUnit)
+    return bool(text and (not unknown or _SOME_UNIT.search(text)))
+
+
+def _parsed(text: str, ignored: str) -> astropy.units.UnitBase:
+    plain = unicodedata.normalize("NFKC", text).replace("μ", "u").replace("Μ", "u")
+    plain = re.sub(r"-?kelvins?", "K", re.sub(ignored, "", plain, flags=re.I), flags=re.I)
+    plain = re.sub(r"[A-Za-z']+", lambda word: _SPELLINGS.get(word[0].lower(), word[0]), plain)
+    return astropy.units.Unit(plain, parse_strict="silent")
+
+
+# At radio frequencies a thermodynamic kelvin and a Rayleigh-Jeans one are the same.
+BRIGHTNESS = Dimension("temperature", "K", "K, mK or uK", f"rj|antenna|{_THERMODYNAMIC}")
+TEMPERATURE = Dimension("thermodynamic temperature", "uK", "K, mK or uK")
+VARIANCE = Dimension("squared temperature", "uK2", "K^2, mK^2 or uK^2")
+INVERSE_VARIANCE = Dimension("inverse variance", "uK-2", "K^-2, mK^-2 or uK^-2")
+FREQUENCY = Dimension("frequency", "MHz", "Hz, kHz, MHz or GHz")
+ANGLE = Dimension("angle", "deg", "deg, arcmin or arcsec")

@@ -18,6 +18,8 @@ from skysift.io.multipoles import read_beam
 
 MASK_NAME = "wmap_temperature_analysis_mask_r9_5yr_v3.fits"
 
+_LONG_ENOUGH, _FADED = 1300, 0.02  # the paper's lmax; a b_l that leaves next to no sky
+
 
 def map_name(assembly: str, reduced: bool) -> str:
     """Name the raw or the foreground-reduced map of a differencing assembly."""
@@ -33,6 +35,16 @@ def file_names(wanted: Sequence[tuple[str, bool]]) -> list[str]:
     """Name the mask, the beams and the maps for pairs of an assembly and whether it is reduced."""
     beams = dict.fromkeys(beam_name(assembly) for assembly, _ in wanted)
     return [MASK_NAME, *beams, *(map_name(*pair) for pair in wanted)]
+
+
+def read_whole_beam(path: Path) -> Floats:
+    """Read a beam that may end early only because it has faded, as WMAP's wider ones do."""
+    beam = read_beam(path)
+    if len(beam) <= _LONG_ENOUGH and abs(beam[-1]) > _FADED:
+        raise InputError(
+            path, f"it is cut short at l = {len(beam) - 1}, where it is {beam[-1]:.2g}."
+        )
+    return beam
 
 
 @dataclass(frozen=True)
@@ -57,13 +69,13 @@ class WmapFolder:
     ) -> Observation:
         """Read a map with its beam, taking `sigma0` in µK as the noise of one observation."""
         file = self.map_file(assembly, reduced)
-        beam = read_beam(self.path / beam_name(assembly))[: lmax + 1]
-        # The wider beams are tabulated only as far as they pass any sky.
+        beam = read_whole_beam(self.path / beam_name(assembly))[: lmax + 1]
         beam = np.pad(beam, (0, lmax + 1 - len(beam))) * pixel_window(file.nside)[: lmax + 1]
         mask = None
         if masked:
-            mask_file = maps.open_beside(self.path / MASK_NAME, file, any_nside=True)
-            mask = maps.read_mask(mask_file, file.nside)
+            mask_file = HealpixFile.open(self.path / MASK_NAME)
+            maps.require_one_frame([file, mask_file])
+            mask = maps.read_mask(mask_file, file.nside, "N_OBS")
         rms = maps.read_rms_from_hits(file, sigma0)
         return Observation(maps.read_temperature(file), rms, beam, mask=mask)
 

@@ -1,7 +1,6 @@
 """The global 21-cm signal in a user's spectra, and the verdict on their training sets."""
 
 from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +8,14 @@ import numpy as np
 
 from skysift.global21.nonlinear import MOST_FREQUENCIES, SIGNAL_MODELS, sample_model
 from skysift.global21.procedure import Bars, analyse, no_bars
-from skysift.io.atomic import replacing_in
 from skysift.io.errors import InputError
-from skysift.io.radio_results import EXTRACT_SUMMARY, keep_inputs, write_table
-from skysift.io.saved_reference import load_reference, save_reference
+from skysift.io.outputs import claim_folder
+from skysift.io.provenance import recording
+from skysift.io.saved_reference import reference_reader
 from skysift.io.spectra import read_spectra
-from skysift.io.stored import describe_inputs
 from skysift.workflows.extract_inputs import Settings, read_components
-from skysift.workflows.extract_report import report
+from skysift.workflows.extract_results import result_files, write_results
 from skysift.workflows.extraction import Extraction
-
-_RESULTS = ("signal.csv", "posterior.csv", "reference.npz", "report.html", "summary.json")
 
 
 def extract(
@@ -51,21 +47,30 @@ def extract(
         If an option or a file cannot be used. Earlier results in `out` are then untouched.
     """
     settings = Settings(**options)
-    files = {"data": Path(data), **settings.training_files}
-    if out is not None:
-        keep_inputs(files.values(), [Path(out) / name for name in _RESULTS])
-        EXTRACT_SUMMARY.refuse_to_replace_another(Path(out) / "summary.json")
-    spectra = read_spectra(
-        Path(data), columns=settings.columns, units=settings.units, band=settings.band
-    )
-    infer_noise = settings.infers_noise(spectra)
-    if settings.signal_model and (count := spectra.signal_frequencies.size) > MOST_FREQUENCIES:
-        raise InputError(
-            data,
-            f"it has {count:,} frequencies, and the limit for --signal-model is "
-            f"{MOST_FREQUENCIES:,}. Average them into fewer, or give --band.",
+    if out is None:
+        return _extraction(Path(data), settings, executor, bars)
+    with claim_folder(Path(out), result_files(settings), [Path(data), *settings.files.values()]):
+        extraction = _extraction(Path(data), settings, executor, bars)
+        write_results(extraction, Path(out))
+    return extraction
+
+
+def _extraction(
+    data: Path, settings: Settings, executor: Executor | None, bars: Bars
+) -> Extraction:
+    with recording(settings.files | {"data": data}) as provenance:
+        spectra = read_spectra(
+            data, columns=settings.columns, units=settings.units, band=settings.band
         )
-    components = read_components(spectra, settings)
+        infer_noise = settings.infers_noise(spectra)
+        if settings.signal_model and (count := spectra.signal_frequencies.size) > MOST_FREQUENCIES:
+            raise InputError(
+                data,
+                f"it has {count:,} frequencies, and the limit for --signal-model is "
+                f"{MOST_FREQUENCIES:,}. Average them into fewer, or give --band.",
+            )
+        components = read_components(spectra, settings)
+        saved = reference_reader(Path(settings.reference)) if settings.reference else None
 
     analysis_rng, chain_rng = np.random.default_rng(settings.seed).spawn(2)
     try:
@@ -78,7 +83,7 @@ def extract(
             infer_noise=infer_noise,
             realisations=settings.realisations,
             significance=settings.significance,
-            saved=partial(load_reference, settings.reference) if settings.reference else None,
+            saved=saved,
             executor=executor,
             bars=bars,
         )
@@ -93,25 +98,4 @@ def extract(
         model = SIGNAL_MODELS[settings.signal_model](spectra.signal_frequencies)
         with bars("Signal model") as progress:
             posterior = sample_model(analysis.plain.fit, model, rng=chain_rng, progress=progress)
-    saved = Path(settings.reference) if settings.reference else None
-    inputs = describe_inputs(settings.training_files | {"data": Path(data), "reference": saved})
-    extraction = Extraction(spectra, settings, inputs, analysis, posterior)
-    if out is not None:
-        _write(extraction, Path(out))
-    return extraction
-
-
-def _write(extraction: Extraction, out: Path) -> None:
-    label = "From simulated data." if extraction.is_simulated else ""
-    posterior = extraction.posterior
-    with replacing_in(out) as scratch:
-        write_table(scratch / "signal.csv", extraction.signal_table(), label)
-        if posterior:
-            draws = dict(zip(posterior.names, posterior.samples.T, strict=True))
-            write_table(scratch / "posterior.csv", draws, label)
-        if not extraction.settings.reference:
-            save_reference(scratch / "reference.npz", extraction.analysis.reference)
-        report(extraction).write(scratch / "report.html")
-        EXTRACT_SUMMARY.write_json(scratch / "summary.json", extraction.summary())
-    if not posterior:  # an earlier run's would pass for this one's
-        (out / "posterior.csv").unlink(missing_ok=True)
+    return Extraction(spectra, settings, provenance, analysis, posterior)

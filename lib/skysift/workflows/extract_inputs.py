@@ -13,10 +13,10 @@ from skysift.global21.factorise import MOST_MODES
 from skysift.global21.nonlinear import SIGNAL_MODELS
 from skysift.global21.polynomials import log_polynomial
 from skysift.global21.reference import FEWEST_REALISATIONS
-from skysift.io.array_file import MOST_VALUES
 from skysift.io.errors import InputError
 from skysift.io.signals import SIGNAL_PRECISION, physical_signals
 from skysift.io.spectra import COLUMNS, Spectra
+from skysift.io.table_file import MOST_VALUES
 from skysift.io.training_sets import TrainingSet, read_training_set
 
 MOST_REALISATIONS = 200_000
@@ -90,6 +90,11 @@ class Settings:
         named = {"foreground": self.foreground, "signal": self.signal, **self.components}
         return {name: Path(path) for name, path in named.items() if path is not None}
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """Every file that a setting names."""
+        return self.training_files | ({"reference": Path(self.reference)} if self.reference else {})
+
     def infers_noise(self, spectra: Spectra) -> bool:
         """Tell whether to fit the noise scale: by default, if the data have only weights."""
         if self.noise_scale is None and spectra.noise_source == "none":
@@ -106,7 +111,7 @@ class Settings:
 def read_components(spectra: Spectra, settings: Settings) -> dict[str, Component]:
     """Read the training sets, and match them to the data's channels."""
     sets = {
-        name: read_training_set(path, settings.units.get(name))
+        name: read_training_set(path, settings.units.get(name), f"--unit {name}")
         for name, path in settings.training_files.items()
     }
     if settings.polynomial:

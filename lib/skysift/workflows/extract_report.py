@@ -24,6 +24,8 @@ def headline(extraction: Extraction) -> str:
     analysis = extraction.analysis
     verdict = analysis.final.verdict
     chance = f"p = {verdict.p_value:.2g}"
+    if verdict.doubts:
+        return f"No verdict. {verdict.doubts[0]}"
     if verdict.accepted:
         return f"The training sets pass: nothing in these data speaks against them ({chance})."
     if analysis.with_priors:
@@ -45,12 +47,13 @@ def headline(extraction: Extraction) -> str:
 def report(extraction: Extraction) -> Report:
     """Lay out the report."""
     analysis, warnings = extraction.analysis, extraction.warnings
-    notes = [*analysis.final.verdict.reasons, *warnings]
-    if not (analysis.plain.verdict.accepted or extraction.settings.polynomial):
+    verdict = analysis.final.verdict
+    notes = [*(verdict.doubts[1:] if verdict.doubts else verdict.reasons), *warnings]
+    if not (analysis.plain.verdict.accepted or verdict.doubts or extraction.settings.polynomial):
         suspects = analysis.plain.verdict.suspects
         notes += [_REMEDIES.get(name, _REMEDY).format(name) for name in suspects]
     if extraction.settings.prior and not analysis.with_priors:
-        notes.append("Priors were not tried, since the fit without them failed.")
+        notes.append("Priors were not tried, since the fit without them was not accepted.")
     if extraction.is_simulated:
         notes.append("These data are simulated.")
     sections = [_signal(extraction), _fits(extraction), _separation(extraction)]
@@ -62,6 +65,7 @@ def report(extraction: Extraction) -> Report:
         sound=extraction.accepted and not warnings,
         notes=notes,
         sections=[*sections, _inputs(extraction)],
+        provenance=extraction.provenance,
     )
 
 
@@ -91,7 +95,7 @@ def fits_table(extraction: Extraction) -> Table:
             f"{stage.fit.chi2_red:.3f}",
             f"{stage.fit.psi2_red:.3f}",
             f"{stage.verdict.p_value:.2g}",
-            "pass" if stage.verdict.accepted else "fail",
+            "pass" if stage.verdict.accepted else "none" if stage.verdict.doubts else "fail",
         )
         for label, stage in stages.items()
         if isinstance(stage, Stage)
@@ -175,6 +179,8 @@ def _separation(extraction: Extraction) -> Section:
         outcome = (
             f"passes, so any fault lies with the {freed}"
             if free.verdict.accepted
+            else "gives no verdict either way"
+            if free.verdict.doubts
             else f"fails, so the {freed} cannot be the only fault"
         )
         parts += [
@@ -207,18 +213,17 @@ def _model(extraction: Extraction, posterior: Posterior) -> Section:
 
 def _inputs(extraction: Extraction) -> Section:
     spectra, frequencies = extraction.spectra, extraction.spectra.signal_frequencies
-    files = {role: file["name"] for role, file in extraction.inputs.items()}
+    files = {role: file["name"] for role, file in extraction.provenance.files.items()}
     rows = [("data", files["data"], f"{spectra.used.size:,} channels")]
     for name, part in extraction.analysis.plain.fit.extractor.components.items():
         built_in = "a polynomial" if part.is_fixed else "skysift's physical signals"
         size = f"{len(part.curves):,} {'terms' if part.is_fixed else 'curves'}"
         rows.append((name, files.get(name, built_in), size))
-    if "reference" in files:
-        rows.append(("reference", files["reference"], ""))
     count = spectra.series[-1] + 1
     text = (
         f"{count} spectr{'um' if count == 1 else 'a'} from {frequencies[0]:g} to "
         f"{frequencies[-1]:g} MHz. Flagged channels left out: {np.sum(~spectra.used):,}. "
         f"Seed: {extraction.settings.seed}."
     )
-    return Section("Inputs", [text, Table("Files", ("Role", "Source", "Size"), rows)])
+    sizes = Table("The data and the components", ("Role", "Source", "Size"), rows)
+    return Section("Inputs", [text, sizes])

@@ -6,16 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from skysift.global21.basis import Basis
 from skysift.global21.nonlinear import Posterior
 from skysift.global21.procedure import Analysis, Stage
+from skysift.io.provenance import Provenance
 from skysift.io.spectra import Spectra
 from skysift.workflows.extract_inputs import Settings
 
 LEVELS = (0.68, 0.95)
+SIGNAL_COLUMNS = (
+    "frequency [MHz]",
+    "signal [K]",
+    *(f"{edge}_{100 * level:.0f} [K]" for level in LEVELS for edge in ("low", "high")),
+)
+FREE_COLUMNS = ("free_signal [K]", "free_low_95 [K]", "free_high_95 [K]")
 
 _BLURRED = 100.0  # an error this many times that of no overlap leaves the suspects in doubt
-_QUIET = 0.8  # a noise level whose χ² is below the reference's least by this factor is overstated
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +29,15 @@ class Extraction:
 
     Attributes
     ----------
-    inputs
-        The name and SHA-256 of each file, by its role.
+    provenance
+        Each file's name and hash, and the columns and units that were used.
     posterior
         Of the signal model's parameters, if one was asked for.
     """
 
     spectra: Spectra
     settings: Settings
-    inputs: dict[str, dict[str, str]]
+    provenance: Provenance
     analysis: Analysis
     posterior: Posterior | None
 
@@ -56,11 +61,6 @@ class Extraction:
         """What qualifies the verdict, in sentences."""
         plain, free = self.analysis.plain, self.analysis.free_signal
         found = []
-        if plain.fit.chi2_red < _QUIET * plain.reference.chi2_red.min():
-            found.append(
-                f"The residuals are only {plain.fit.chi2_red**0.5:.2g} of the stated noise, which "
-                "makes the test too lenient. Check sigma and its unit, or give --noise-scale infer."
-            )
         if self.analysis.overlap.inflation > _BLURRED or self.spectra.series[-1] == 0:
             found.append(
                 "Overlap with the other components makes the signal's error "
@@ -69,19 +69,16 @@ class Extraction:
                 "signal, and a rejection can name the wrong training set. More spectra or "
                 "polarisation help."
             )
-        for name, path in self.settings.training_files.items():
-            basis = plain.fit.extractor.bases[name]
-            if _rounding_exceeds_noise(basis, plain.fit.noise_scale):
-                found.append(
-                    f"The numbers in {path.name} are rounded too coarsely for data this quiet: "
-                    f"only {basis.resolved} modes can be used. Save them with all their digits."
-                )
         if len(plain.verdict.suspects) > 1 and plain.fit.at_edge:
             found.append(
                 "A training set has run out of modes, so the others may be named only because they "
                 "take up what it leaves. Mend that one first."
             )
-        if self.accepted and isinstance(free, Stage) and not free.verdict.accepted:
+        if (
+            self.accepted
+            and isinstance(free, Stage)
+            and not (free.verdict.accepted or free.verdict.doubts)
+        ):
             found.append(
                 "With the signal left free, the other components fail their test "
                 f"(p = {free.verdict.p_value:.2g}). That can be chance, but look at them again."
@@ -95,18 +92,11 @@ class Extraction:
     def signal_table(self) -> dict[str, Any]:
         """Give the columns of ``signal.csv``."""
         stage, free = self.signal_stage, self.analysis.free_signal
-        columns = {
-            "frequency [MHz]": self.spectra.signal_frequencies,
-            "signal [K]": stage.fit.mean["signal"],
-        }
-        for level in LEVELS:
-            edges = f"low_{100 * level:.0f} [K]", f"high_{100 * level:.0f} [K]"
-            columns |= dict(zip(edges, stage.band(level), strict=True))
+        curves = [self.spectra.signal_frequencies, stage.fit.mean["signal"]]
+        curves += [edge for level in LEVELS for edge in stage.band(level)]
         if isinstance(free, Stage):
-            edges = "free_low_95 [K]", "free_high_95 [K]"
-            columns["free_signal [K]"] = free.fit.mean["signal"]
-            columns |= dict(zip(edges, free.band(0.95), strict=True))
-        return columns
+            curves += [free.fit.mean["signal"], *free.band(0.95)]
+        return dict(zip(SIGNAL_COLUMNS + FREE_COLUMNS, curves, strict=False))
 
     def summary(self) -> dict[str, Any]:
         """Give the content of ``summary.json``."""
@@ -137,19 +127,14 @@ class Extraction:
             "simulated": self.is_simulated,
             "seed": self.settings.seed,
             "parameters": parameters,
-            "inputs": self.inputs,
+            "inputs": self.provenance.files,
+            "columns": [asdict(use) for use in self.provenance.columns],
         }
 
 
 def three_digits(value: float) -> str:
     """Round a number for a sentence, with no exponent."""
     return f"{float(f'{value:.3g}'):,.12g}"
-
-
-def _rounding_exceeds_noise(basis: Basis, noise_scale: float) -> bool:
-    """Tell whether a mode that is lost in the curves' rounding errors stands above the noise."""
-    lost = basis.strengths[basis.resolved :]
-    return bool(basis.component.precision and np.any(lost > noise_scale))
 
 
 def _stage(stage: Stage) -> dict[str, Any]:
@@ -159,6 +144,7 @@ def _stage(stage: Stage) -> dict[str, Any]:
         "p_value": verdict.p_value,
         "suspects": verdict.suspects,
         "reasons": verdict.reasons,
+        "doubts": verdict.doubts,
         "modes": fit.modes,
         "chi2_red": fit.chi2_red,
         "psi2_red": fit.psi2_red,

@@ -11,25 +11,33 @@ from skysift.arrays import Floats
 from skysift.global21 import ForegroundModel, Survey, gaussian_index, quadratic_fwhm
 from skysift.global21.foreground import NARROWEST_BEAM
 from skysift.global21.patterns import Blends, GaussianBeams, PatternModel
-from skysift.io.array_file import MOST_VALUES
-from skysift.io.atomic import replacing
 from skysift.io.beam_patterns import read_patterns
 from skysift.io.errors import InputError
 from skysift.io.haslam import HASLAM_FREQUENCY, haslam_map
-from skysift.io.instrument import Instrument, read_instrument
-from skysift.io.radio_results import keep_inputs, write_table, write_training_set
+from skysift.io.instrument import read_instrument
+from skysift.io.outputs import claim_file, replacing
+from skysift.io.provenance import Provenance, recording
+from skysift.io.radio_results import columns_of, write_table, write_training_set
 from skysift.io.radio_sky import read_radio_sky
 from skysift.io.signals import physical_signals
-from skysift.io.stored import describe_inputs
+from skysift.io.table_file import MOST_VALUES
+from skysift.io.training_sets import TRAINING_SET
 from skysift.parallel import Progress
+
+_MOCK_COMMENT = "Simulated by skysift foregrounds"
+_TRUE_SIGNAL = "simulated_signal [K]"
 
 
 @dataclass(frozen=True, eq=False)
 class Foregrounds:
-    """Simulated curves in kelvin, one a row, and the survey whose channels are their columns."""
+    """Simulated curves in kelvin, one a row, and the survey whose channels are their columns.
+
+    `provenance` has each file's name and hash, and the columns and units that were used.
+    """
 
     curves: Floats
     survey: Survey
+    provenance: Provenance
 
 
 def make_foregrounds(
@@ -58,52 +66,67 @@ def make_foregrounds(
         If a file cannot be used, or the job is past a limit. Nothing is written then.
     """
     path = Path(instrument)
-    setup = _Simulator(path, read_instrument(path))
-    outputs = [Path(name) for name in (out, mock) if name]
-    for name, suffix in (out, ".npz"), (mock, ".csv"):
+    files = _files_of(path)
+    for name, suffix, is_ours in (out, ".npz", TRAINING_SET.is_in_arrays), (mock, ".csv", _is_mock):
         if name and Path(name).suffix.lower() != suffix:
             raise InputError(name, f"this output's name must end in {suffix}.")
-    keep_inputs(setup.files.values(), outputs)
+        if name:
+            claim_file(Path(name), is_ours, files.values())
+    with recording(files) as provenance:
+        setup = _Simulator(files)
     if mock and not setup.instrument.observation:
         raise InputError(path, "a mock observation needs [observation], with hours.")
 
     training_rng, mock_rng = np.random.default_rng(seed).spawn(2)
     observed = setup.observe(mock_rng) if mock else {}
     curves = setup.draw(setup.instrument.curves, training_rng, progress)
-    with ExitStack() as files:
+    with ExitStack() as written:
         if mock:
-            table = files.enter_context(replacing(Path(mock)))
-            write_table(table, observed, f"Simulated by skysift foregrounds, with seed {seed}.")
+            table = written.enter_context(replacing(Path(mock)))
+            write_table(table, observed, f"{_MOCK_COMMENT}, with seed {seed}.")
         if out:
             header = {
                 "simulated": True,
                 "seed": seed,
                 "instrument": setup.instrument.model_dump(),
-                "inputs": describe_inputs(setup.files),
+                "inputs": provenance.files,
             }
             write_training_set(Path(out), header, curves, setup.labels)
-    return Foregrounds(curves, setup.survey)
+    return Foregrounds(curves, setup.survey, provenance)
+
+
+def _files_of(path: Path) -> dict[str, Path]:
+    instrument = read_instrument(path)
+    named = {"patterns": instrument.beam.patterns, "map": instrument.sky.map}
+    return {"instrument": path} | {
+        role: path.parent / Path(name).expanduser() for role, name in named.items() if name
+    }
+
+
+def _is_mock(path: Path) -> bool:
+    with path.open(encoding="utf-8") as file:
+        comment = file.readline(100)
+    return comment.startswith(f"# {_MOCK_COMMENT}") and columns_of(path)[-1] == _TRUE_SIGNAL
 
 
 class _Simulator:
     """An instrument with its files read."""
 
-    def __init__(self, path: Path, instrument: Instrument) -> None:
+    def __init__(self, files: dict[str, Path]) -> None:
+        path = files["instrument"]
+        instrument = read_instrument(path)
         if instrument.curves * instrument.channels > MOST_VALUES:
             raise InputError(
                 path,
                 f"{instrument.curves:,} curves of {instrument.channels:,} channels are past the "
                 f"limit of {MOST_VALUES:,} values.",
             )
-        self.path, self.instrument = path, instrument
-        named = {"patterns": instrument.beam.patterns, "map": instrument.sky.map}
-        self.files = {"instrument": path} | {
-            role: path.parent / Path(name).expanduser() for role, name in named.items() if name
-        }
+        self.path, self.instrument, self.files = path, instrument, files
         self.frequencies = instrument.band.frequencies
         self.patterns = None
         if "patterns" in self.files:
             self.patterns = read_patterns(self.files["patterns"], self.frequencies)
+        self.model = self._make_model()
 
     @cached_property
     def survey(self) -> Survey:
@@ -125,20 +148,20 @@ class _Simulator:
         )
         return {"spectrum": views.ravel(), "stokes": stokes.ravel(), "frequency": frequency.ravel()}
 
-    @cached_property
-    def model(self) -> ForegroundModel | PatternModel:
+    def _make_model(self) -> ForegroundModel | PatternModel:
         sky = self.instrument.sky
+        frequency = sky.frequency or HASLAM_FREQUENCY
         if "map" in self.files:
             kelvin = read_radio_sky(
                 self.files["map"],
                 sky.nside,
+                frequency,
                 column=sky.column,
                 unit=sky.unit,
                 ordering=sky.ordering,
             )
         else:
             kelvin = haslam_map(sky.nside)
-        frequency = sky.frequency or HASLAM_FREQUENCY
         if self.instrument.space and not self.patterns:
             return ForegroundModel(kelvin, self.survey, frequency)
         return PatternModel(
@@ -186,7 +209,7 @@ class _Simulator:
         return labels | {
             "temperature [K]": rng.normal(sky, noise),
             "sigma [K]": noise,
-            "simulated_signal [K]": signal,
+            _TRUE_SIGNAL: signal,
         }
 
     def _widths(self, count: int, rng: np.random.Generator) -> Floats:

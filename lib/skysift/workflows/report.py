@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
+from skysift.io.provenance import Provenance
 from skysift.papers.tables import Table
 from skysift.plots.style import as_png
 
@@ -47,7 +48,19 @@ class Report:
     headline: str
     sound: bool
     notes: Sequence[str]
-    sections: Sequence[Section]
+    sections: list[Section]
+    provenance: Provenance
+
+    @property
+    def what_was_read(self) -> Section:
+        """The last section of every report: the columns and units used, and each file's hash."""
+        columns = [(c.file, c.meaning, c.column, c.unit_in_words) for c in self.provenance.columns]
+        files = [(role, *file.values()) for role, file in self.provenance.files.items()]
+        tables = [
+            Table("Columns and units", ("File", "Taken for", "Column", "Unit"), columns),
+            Table("Files", ("Role", "Name", "SHA-256"), files),
+        ]
+        return Section("What was read", tables)
 
     def write(self, path: Path) -> None:
         """Write the page."""
@@ -59,3 +72,8 @@ class Report:
         )
         page = templates.get_template("report.html").render(report=self, version=version("skysift"))
         path.write_text(page, encoding="utf-8")
+
+
+def is_report(path: Path) -> bool:
+    """Tell whether `Report.write` made a page."""
+    return "<footer>Made by skysift " in path.read_text(encoding="utf-8")

@@ -96,7 +96,11 @@ class Experiment:
     def model(self) -> ForegroundModel:
         """The simulator of foregrounds."""
         own = self.sky_map
-        sky = read_radio_sky(Path(own), self.nside) if own else haslam_map(self.nside)
+        sky = (
+            read_radio_sky(Path(own), self.nside, HASLAM_FREQUENCY)
+            if own
+            else haslam_map(self.nside)
+        )
         return ForegroundModel(sky, self.survey, HASLAM_FREQUENCY)
 
     @cached_property

@@ -14,9 +14,9 @@ from skysift.cmb import (
     Estimate,
     Observation,
     Sampler,
-    direct_estimate,
     residuals,
 )
+from skysift.cmb.direct import estimate_from_residual
 from skysift.cmb.whitening import WhitenedMap
 from skysift.parallel import single_threaded_blas
 from skysift.workflows.noise.inputs import LoadedMap
@@ -103,13 +103,14 @@ def examine(
         for index, (loaded, observation) in enumerate(zip(maps, observations, strict=True)):
             whitened = WhitenedMap.of(observation)
             residual = whitened.residual(posterior.in_microkelvin(realisation))
+            has_room = observation.lmax + 1 < 3 * observation.nside
             findings.append(
                 MapFindings(
                     loaded,
                     observation.lmax,
                     observation.pixels_used,
                     chain.estimate(index),
-                    _masked_direct(observation, residual),
+                    estimate_from_residual(observation, residual) if has_room else None,
                     residuals.by_multipole(whitened, residual),
                     residuals.by_depth(whitened, residual),
                     whitened.smoothed(posterior.in_microkelvin(wiener)),
@@ -117,11 +118,3 @@ def examine(
                 )
             )
     return findings
-
-
-def _masked_direct(observation: Observation, residual: Floats) -> DirectEstimate | None:
-    """Take the sky out first, since the mask's edges would scatter it to high multipoles."""
-    if observation.lmax + 1 == 3 * observation.nside:
-        return None
-    rms = np.sqrt(observation.variance)
-    return direct_estimate(Observation(residual * rms, rms, observation.beam))

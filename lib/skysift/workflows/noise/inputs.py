@@ -14,7 +14,7 @@ from skysift.io.cmb_data import lcdm_spectrum, pixel_window
 from skysift.io.errors import InputError
 from skysift.io.healpix_file import HealpixFile
 from skysift.io.multipoles import read_beam, read_spectrum
-from skysift.io.stored import describe_inputs, plain
+from skysift.io.stored import plain
 from skysift.io.units import ANGLE, TEMPERATURE, Dimension
 
 File = Path | str
@@ -47,7 +47,7 @@ class MapInput:
     @property
     def sigma0_microkelvin(self) -> float | None:
         """`sigma0` as a number."""
-        return _quantity("--sigma0", TEMPERATURE, self.sigma0, "uK") if self.sigma0 else None
+        return _quantity("--sigma0", TEMPERATURE, self.sigma0) if self.sigma0 else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +64,7 @@ class NoiseJob:
     pixel_window: bool = True
     unit: str | None = None
     rms_unit: str | None = None
+    cl_unit: str | None = None
     ordering: str | None = None
     column: str | None = None
     noise_column: str | None = None
@@ -80,8 +81,8 @@ class NoiseJob:
         if self.lmax is not None and self.lmax < 2:
             raise ValueError(f"--lmax must be 2 or more, not {self.lmax}.")
 
-    def describe(self) -> dict[str, Any]:
-        """Give the hash of each input file and the value of each other parameter."""
+    def describe(self) -> tuple[dict[str, Path], dict[str, Any]]:
+        """Give each input file by its role, and the value of each other parameter."""
         parameters = asdict(self)
         for number, item in enumerate(parameters.pop("maps"), start=1):
             parameters |= {f"{key}{number if number > 1 else ''}": v for key, v in item.items()}
@@ -90,17 +91,17 @@ class NoiseJob:
         }
         roles = ("map", "hits", "rms", "beam", "mask", "cl", "dl", "template")
         files = {
-            key: parameters.pop(key) or None
+            key: parameters.pop(key)
             for key in list(parameters)
             if key.rstrip("0123456789") in roles
         }
-        return plain({"inputs": describe_inputs(files), "parameters": parameters})
+        return {role: Path(name) for role, name in files.items() if name}, plain(parameters)
 
     def spectrum(self) -> Floats:
         """Read the fiducial C_l."""
         if self.dl:
-            return read_spectrum(Path(self.dl), "dl")
-        return read_spectrum(Path(self.cl), "cl") if self.cl else lcdm_spectrum()
+            return read_spectrum(Path(self.dl), "dl", self.cl_unit)
+        return read_spectrum(Path(self.cl), "cl", self.cl_unit) if self.cl else lcdm_spectrum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,13 +117,13 @@ class LoadedMap:
     templates: Floats | None
 
     @classmethod
-    def read(cls, source: MapInput, job: NoiseJob, first: HealpixFile) -> LoadedMap:
+    def read(cls, source: MapInput, job: NoiseJob) -> LoadedMap:
         """Read one of a job's maps, with all that goes with it."""
-        file = maps.open_beside(Path(source.map), first, job.ordering, any_nside=True)
+        file = HealpixFile.open(Path(source.map), job.ordering)
         beam, rms = _read_beam(source, job, file.nside), _read_rms(source, job, file)
         mask = np.ones(rms.size, dtype=bool)
         if job.mask:
-            mask_file = maps.open_beside(Path(job.mask), file, job.ordering, any_nside=True)
+            mask_file = HealpixFile.open(Path(job.mask), job.ordering)
             mask = maps.read_mask(mask_file, file.nside, job.mask_column, job.mask_threshold)
         temperature = maps.read_temperature(file, job.column, job.unit)
         templates = [
@@ -168,8 +169,10 @@ class LoadedMap:
 
 def read_maps(job: NoiseJob) -> list[LoadedMap]:
     """Read all of a job's maps."""
-    first = HealpixFile.open(Path(job.maps[0].map), job.ordering)
-    return [LoadedMap.read(source, job, first) for source in job.maps]
+    names = [name for source in job.maps for name in (source.map, source.hits, source.rms)]
+    names += [job.mask, *job.templates]
+    maps.require_one_frame([HealpixFile.open(Path(name), job.ordering) for name in names if name])
+    return [LoadedMap.read(source, job) for source in job.maps]
 
 
 def _read_rms(source: MapInput, job: NoiseJob, file: HealpixFile) -> Floats:
@@ -191,7 +194,7 @@ def _read_beam(source: MapInput, job: NoiseJob, nside: int) -> Floats:
     if source.beam:
         beam = read_beam(Path(source.beam))[: 4 * nside + 1]
     else:
-        beam = gaussian_beam(_quantity("--fwhm", ANGLE, source.fwhm or "", "deg"), 4 * nside)
+        beam = gaussian_beam(_quantity("--fwhm", ANGLE, source.fwhm or ""), 4 * nside)
     try:
         return beam * pixel_window(nside)[: len(beam)] if job.pixel_window else beam
     except ValueError as error:
@@ -199,8 +202,8 @@ def _read_beam(source: MapInput, job: NoiseJob, nside: int) -> Floats:
         raise InputError(source.map, cause) from None
 
 
-def _quantity(option: str, dimension: Dimension, text: str, unit: str) -> float:
+def _quantity(option: str, dimension: Dimension, text: str) -> float:
     try:
-        return dimension.parse(text, unit)
+        return dimension.parse(text)
     except ValueError as error:
         raise ValueError(f"{option} {text}: {error}.") from None

@@ -1,19 +1,20 @@
 """A noise measurement from start to end."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from skysift.cmb import Chain
-from skysift.io.atomic import replacing_in
 from skysift.io.chains import write_chain
+from skysift.io.outputs import claim_folder, refuse_to_replace, replacing_in
+from skysift.io.provenance import recording
 from skysift.io.stored import plain
 from skysift.parallel import Progress
 from skysift.workflows.noise.findings import examine
 from skysift.workflows.noise.inputs import NoiseJob, read_maps
 from skysift.workflows.noise.report import build_report
-from skysift.workflows.noise.run_folder import SUMMARY, RunFolder, has_converged
+from skysift.workflows.noise.run_folder import RESULTS, SUMMARY, RunFolder, has_converged
 from skysift.workflows.noise.setup import prepare
 from skysift.workflows.report import Report
 
@@ -58,15 +59,18 @@ def measure_noise(
         raise ValueError(
             f"--draws must be from {FEWEST_DRAWS} to {MOST_DRAWS_ASKED:,}, not {draws}."
         )
-    maps, run = read_maps(job), job.describe()
-    run["parameters"]["draws"] = draws
-    with RunFolder.claim(Path(out), run) as folder:
+    files, parameters = job.describe()
+    with claim_folder(Path(out), RESULTS, files.values()):
+        with recording(files) as provenance:
+            maps, spectrum = read_maps(job), job.spectrum()
+        run = {"inputs": provenance.files, "parameters": parameters | {"draws": draws}}
+        folder = RunFolder(Path(out), run)
         earlier = folder.earlier_draws()
-        observations, sampler = prepare(job, maps)
+        observations, sampler = prepare(job, maps, spectrum)
         chain = folder.sample(sampler, earlier, draws, executor, progress)
         findings = examine(maps, observations, sampler, chain, job.seed)
         converged = has_converged(chain)
-        report = build_report(findings, chain, converged)
+        report = build_report(findings, chain, converged, provenance)
         each_map = [found.summary() for found in findings]
         summary = {
             **SUMMARY.stamp(),
@@ -80,9 +84,11 @@ def measure_noise(
             "draws": chain.draws,
             "seed": job.seed,
             **run,
+            "columns": [asdict(use) for use in provenance.columns],
         }
         with replacing_in(folder.path) as scratch:
             write_chain(scratch / "chain.nc", chain)
             report.write(scratch / "report.html")
             SUMMARY.write_json(scratch / "summary.json", summary)
+            refuse_to_replace(folder.path, RESULTS)  # a user's file may have come meanwhile
     return NoiseResult(plain(summary), report, chain)

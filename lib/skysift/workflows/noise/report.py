@@ -8,6 +8,7 @@ import numpy as np
 from skysift.cmb import BlackwellRao, Chain
 from skysift.cmb.chain import r_hat
 from skysift.cmb.residuals import Split
+from skysift.io.provenance import Provenance
 from skysift.papers.tables import Table
 from skysift.plots import cmb_posteriors, cmb_spectra
 from skysift.plots.sky_maps import sky_maps
@@ -22,7 +23,9 @@ _UNEVEN = {
 }
 
 
-def build_report(findings: Sequence[MapFindings], chain: Chain, converged: bool) -> Report:
+def build_report(
+    findings: Sequence[MapFindings], chain: Chain, converged: bool, provenance: Provenance
+) -> Report:
     """Put the answer first, then what qualifies it, then the evidence."""
     several = len(findings) > 1
     simulated = all(found.loaded.file.simulated for found in findings)
@@ -46,6 +49,7 @@ def build_report(findings: Sequence[MapFindings], chain: Chain, converged: bool)
             _spectrum_section(chain, simulated),
             _chain_section(findings, chain, simulated),
         ],
+        provenance,
     )
 
 

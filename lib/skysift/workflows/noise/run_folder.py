@@ -1,27 +1,31 @@
-"""The folder of a long run: locked, tied to one set of inputs, and resumed from its checkpoint."""
+"""The folder of a long run: tied to one set of inputs, and resumed from its checkpoint."""
 
 import math
-import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from skysift.cmb import Chain, Sampler
 from skysift.cmb.chain import r_hat
-from skysift.io.atomic import PARTIAL_PREFIX
-from skysift.io.chains import read_chain, read_checkpoint, write_checkpoint
+from skysift.io.chains import CHECKPOINT, read_chain, read_checkpoint, write_checkpoint
 from skysift.io.errors import InputError
+from skysift.io.outputs import Recogniser
 from skysift.io.stored import Format
 from skysift.parallel import Progress
+from skysift.workflows.report import is_report
 
-SUMMARY = Format("skysift-noise-summary", 1)
+SUMMARY = Format("skysift-noise-summary", 2)
+RESULTS: dict[str, Recogniser] = {
+    "summary.json": SUMMARY.read_json,
+    "report.html": is_report,
+    "chain.nc": read_chain,
+    "checkpoint.npz": CHECKPOINT.is_in_arrays,
+}
 LEAST_DRAWS, MOST_DRAWS, DRAWS_BETWEEN_TESTS = 60, 2000, 20
 ALPHA_R_HAT, SPECTRUM_R_HAT, MONTE_CARLO_SHARE = 1.05, 1.2, 0.1
 _CHECKPOINTS, _SECONDS_AT_RISK = 40, 20.0  # at least so many in a run, and at least so often
@@ -37,29 +41,13 @@ def has_converged(chain: Chain) -> bool:
 
 @dataclass(frozen=True)
 class RunFolder:
-    """A locked folder, with the inputs and parameters of the run that it is for."""
+    """A folder, with the inputs and parameters of the run that it is for."""
 
     path: Path
     run: Mapping[str, Any]
 
-    @classmethod
-    @contextmanager
-    def claim(cls, path: Path, run: Mapping[str, Any]) -> Iterator[RunFolder]:
-        """Hold the folder. The operating system lets go of it if this process is killed."""
-        path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(path / ".lock", blocking=False)
-        try:
-            held = lock.acquire()
-        except filelock.Timeout:
-            raise InputError(path, "another run is using this folder.") from None
-        with held:
-            for leftover in path.glob(f"{PARTIAL_PREFIX}*"):
-                shutil.rmtree(leftover)
-            yield cls(path, run)
-
     def earlier_draws(self) -> Chain | None:
         """Give what an earlier run of the same job left here, refusing the work of any other."""
-        SUMMARY.refuse_to_replace_another(self.path / "summary.json")
         if (self.path / "checkpoint.npz").exists():
             chain, run = read_checkpoint(self.path / "checkpoint.npz")
             self._refuse_other(run)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from skysift.arrays import Floats
 from skysift.cmb import Observation, Sampler, UnresolvedNoiseError
 from skysift.cmb.leakage import LmaxTooLowError, expected_leak
@@ -11,7 +13,9 @@ from skysift.io.errors import InputError
 from skysift.workflows.noise.inputs import LoadedMap, NoiseJob
 
 
-def prepare(job: NoiseJob, maps: Sequence[LoadedMap]) -> tuple[list[Observation], Sampler]:
+def prepare(
+    job: NoiseJob, maps: Sequence[LoadedMap], spectrum: Floats
+) -> tuple[list[Observation], Sampler]:
     """Give the observations at the job's lmax or the smallest safe one, and their sampler.
 
     Raises
@@ -19,10 +23,10 @@ def prepare(job: NoiseJob, maps: Sequence[LoadedMap]) -> tuple[list[Observation]
     InputError
         If a map's sky cannot be told from its noise.
     """
-    cl = job.spectrum()
+    cl = spectrum.clip(0)  # a measured one scatters about zero where its beam has left no sky
     try:
         ends = [job.lmax or _safe_lmax(loaded, cl, job.point_sources) for loaded in maps]
-        return _prepare_from(ends, job, maps, cl)
+        return _prepare_from(ends, job, maps, spectrum)
     except UnresolvedNoiseError as error:
         raise InputError(", ".join(str(loaded.file.path) for loaded in maps), str(error)) from None
 
@@ -30,12 +34,16 @@ def prepare(job: NoiseJob, maps: Sequence[LoadedMap]) -> tuple[list[Observation]
 def _prepare_from(
     ends: list[int], job: NoiseJob, maps: Sequence[LoadedMap], cl: Floats
 ) -> tuple[list[Observation], Sampler]:
-    if max(ends) >= len(cl):
-        cause = f"it ends at l = {len(cl) - 1}, short of lmax = {max(ends)}."
-        raise InputError(job.cl or job.dl or "The packaged spectrum", cause)
+    source, lmax = job.cl or job.dl or "The packaged spectrum", max(ends)
+    if lmax >= len(cl):
+        raise InputError(source, f"it ends at l = {len(cl) - 1}, short of lmax = {lmax}.")
+    if (negative := np.flatnonzero(cl[: lmax + 1] < 0)).size:
+        raise InputError(
+            source, f"it is negative at l = {negative[0]}, within lmax = {lmax}. Give a smooth one."
+        )
     observations = [loaded.observation(end) for loaded, end in zip(maps, ends, strict=True)]
     try:
-        return observations, Sampler(observations, cl, point_sources=job.point_sources)
+        return observations, Sampler(observations, cl.clip(0), point_sources=job.point_sources)
     except LmaxTooLowError as error:
         if job.lmax:
             raise
