@@ -1,5 +1,6 @@
 """Every runnable block of the README and the manual, in order, in an empty folder."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from skysift import cmb, global21
 from skysift.io.locations import SOURCES
 
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -52,3 +54,12 @@ def test_commands_that_are_only_shown_have_real_options(page):
         if name == "run" and rest.split()[0].islower():
             parameters = Notebook.named(rest.split()[0]).parameter_types
             assert set(re.findall(r"-p (\w+)", rest)) <= set(parameters), rest
+
+
+@pytest.mark.parametrize("package", [cmb, global21])
+def test_every_public_name_shows_its_signature(package):
+    """`help` and the API page evaluate annotations, even of names imported only for typing."""
+    for name in package.__all__:
+        found = getattr(package, name)
+        if not (isinstance(found, type) and issubclass(found, Exception)):
+            assert inspect.signature(found).parameters, name

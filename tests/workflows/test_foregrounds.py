@@ -47,6 +47,11 @@ def test_the_examples_are_valid():
     assert read_instrument(EXAMPLES / "ground.toml").channels == 426
 
 
+def test_an_instrument_file_in_any_encoding_and_line_ending(tmp_path):
+    (tmp_path / "site.toml").write_text(SMALL, encoding="utf-16", newline="\r")
+    assert read_instrument(tmp_path / "site.toml").channels == 52
+
+
 @pytest.mark.parametrize("site", [SITE, SPACE])
 def test_a_mock_is_its_sets_kind_of_sky_plus_its_signal_and_noise(make, tmp_path, site):
     changes = (SITE, site), ("curves", 'stokes = "IQUV"\ncurves')

@@ -1,5 +1,7 @@
 """The result of fitting one data vector, or many."""
 
+from __future__ import annotations  # or help() would look for Extractor
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any

@@ -1,5 +1,7 @@
 """Simulate and fit a reference's data in batches, keeping a few numbers of each fit."""
 
+from __future__ import annotations  # or help() would look for Extractor
+
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from copy import deepcopy

@@ -1,5 +1,7 @@
 """Fits to data simulated from the training sets: the yardstick for a fit to real data."""
 
+from __future__ import annotations  # or help() would look for Extractor
+
 from concurrent.futures import Executor
 from operator import add
 from typing import TYPE_CHECKING

@@ -1,5 +1,7 @@
 """The test of whether training sets are adequate, built to keep its rate of false alarms."""
 
+from __future__ import annotations  # or help() would look for Extractor
+
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any

@@ -65,7 +65,7 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in text:
         kinds = [kind for start, kind in _NOT_READ.items() if content.startswith(start)]
         raise InputError(path, f"this is {[*kinds, 'not text'][0]}. Save it as CSV in UTF-8.")
-    return text
+    return "\n".join(text.splitlines())
 
 
 @contextmanager
