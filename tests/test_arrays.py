@@ -61,6 +61,9 @@ CALLS = {
     "a list of curves": lambda q: fit(curves=list(q(CURVES, u.K, u.mK))).mean["signal"],
     "noise": lambda q: fit(noise=q(PROBLEM.noise, u.K, u.mK)).chi2_red,
     "data": lambda q: fit(data=q(DATA, u.K, u.mK)).mean["signal"],
+    "in a masked array": lambda q: (
+        fit(noise=np.ma.array(q(PROBLEM.noise, u.K, u.mK), mask=BAD)).chi2_red
+    ),
     "a table's column": lambda q: fit(noise=Column(q(PROBLEM.noise, u.K, u.mK))).chi2_red,
     "foreground": foreground,
     "map": lambda q: observed(q, u.mK),

@@ -22,7 +22,8 @@ def in_unit(values: Any, unit: str, name: str) -> Any:
     if isinstance(values, list | tuple):
         carried = any(hasattr(item, "unit") or np.ma.isMA(item) for item in values)
         return np.ma.array([in_unit(item, unit, name) for item in values]) if carried else values
-    own, mask = getattr(values, "unit", getattr(values, "units", None)), np.ma.getmask(values)
+    carrier, mask = values.data if np.ma.isMA(values) else values, np.ma.getmask(values)
+    own = getattr(carrier, "unit", None) or getattr(values, "unit", getattr(values, "units", None))
     if own is None and mask is np.ma.nomask:
         return values
     numbers = np.asarray(getattr(values, "unmasked", values))

@@ -75,7 +75,8 @@ def test_no_printed_rerun_is_missed():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("line", PRINTED)
-def test_a_printed_rerun_works_at_quick_size(line, tmp_path):
+def test_a_printed_rerun_works_at_quick_size(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     words = shlex.split(line)
     asked = {name: words[at + 2] for at, (flag, name) in enumerate(pairwise(words)) if flag == "-p"}
     for name in USERS_FILES.keys() & words:

@@ -6,6 +6,7 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 
 from radio_files import as_text, assert_same_spectra, write_csv, write_text
@@ -149,3 +150,39 @@ def test_a_given_unit_never_overrides_another_kind_of_unit(tmp_path):
     path = write_text(tmp_path / "t.csv", "freq,T [Jy/sr]\n50,1\n51,2\n")
     with pytest.raises(InputError, match="Jy/sr"):
         read_spectra(path, units={"temperature": "K"})
+
+
+def test_a_unit_in_a_description_or_the_primary_header_is_noticed(tmp_path):
+    table = Table(BARE, descriptions={"sigma": "noise in mK"})
+    table.write(tmp_path / "t.ecsv")
+    primary = fits.PrimaryHDU(header=fits.Header({"BUNIT": "mK"}))
+    fits.HDUList([primary, fits.table_to_hdu(Table(BARE))]).writeto(tmp_path / "t.fits")
+    with h5py.File(tmp_path / "t.h5", "w") as file:
+        file.update(BARE)
+        file["sigma"].attrs["description"] = "noise in mK"
+    for name in "t.ecsv", "t.fits", "t.h5":
+        with pytest.raises(InputError, match="mentions mK"):
+            read_spectra(tmp_path / name)
+    np.savez(tmp_path / "t.npz", **BARE, units={"T": "mK"})
+    with pytest.raises(InputError, match="'units' is a pickled object"):
+        read_spectra(tmp_path / "t.npz")
+
+
+def test_a_comment_under_the_header_is_not_a_row_of_units(tmp_path, clean):
+    text = as_text(BARE).replace("\n", "\n# rms 20 mK\n", 1)
+    assert_same_spectra(read_spectra(write_text(tmp_path / "t.csv", text)), clean)
+
+
+def test_metadata_beside_arrays_is_neither_a_rival_nor_flags(tmp_path, clean):
+    metadata = {"freq0": 75, "rfi_threshold": 3.5, "flagger": "sum", "horizon_mask": np.ones(360)}
+    np.savez(tmp_path / "t.npz", **BARE, **metadata, settings={"night": 3})
+    assert_same_spectra(read_spectra(tmp_path / "t.npz"), clean)
+
+
+def test_counts_are_not_flags_and_is_good_keeps(tmp_path):
+    with pytest.raises(InputError, match="'n_flagged' may mark"):
+        read_spectra(write_csv(tmp_path / "t.csv", BARE | {"n_flagged": 3 * BAD}))
+    for extra in {"is_good": ~BAD}, {"is_bad": BAD}:
+        np.testing.assert_array_equal(
+            read_spectra(write_csv(tmp_path / "t.csv", BARE | extra)).used, ~BAD
+        )

@@ -1,6 +1,7 @@
 import h5py
 import numpy as np
 import pytest
+from astropy.io import fits
 from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -195,3 +196,38 @@ def test_an_edit_after_reading_does_not_reach_the_curves(folder):
     found = read_training_set(folder / "live.npy")
     np.load(folder / "live.npy", mmap_mode="r+")[:] = 0
     np.testing.assert_array_equal(found.curves, SIGNALS)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        str,
+        lambda f: str(list(f)),
+        lambda f: f"41 frequencies in MHz: {' '.join(map(str, f))}",
+        lambda f: " ".join(map(str, 1e6 * f)),
+        lambda f: " ".join(f"Tb_{each:g}MHz" for each in f),
+    ],
+)
+def test_frequencies_however_a_header_lists_them(folder, heading):
+    np.savetxt(folder / "set.txt", SIGNALS, header=heading(FREQUENCIES + 10))
+    np.testing.assert_allclose(read_training_set(folder / "set.txt").frequency, FREQUENCIES + 10)
+
+
+def test_frequencies_in_attributes_and_metadata(folder):
+    with h5py.File(folder / "attribute.h5", "w") as file:
+        file.create_dataset("curves", data=SIGNALS).attrs["freq_GHz"] = FREQUENCIES / 1e3
+    Table(SIGNALS, meta={"frequency": FREQUENCIES.tolist()}).write(folder / "meta.ecsv")
+    for name in "attribute.h5", "meta.ecsv":
+        np.testing.assert_allclose(read_training_set(folder / name).frequency, FREQUENCIES)
+
+
+def test_any_index_of_pandas_is_passed_over(folder, spectra):
+    columns = {"": [31, 5, 7, 90, 2, 11, 4, 6]} | dict(enumerate(SIGNALS.T))
+    found = read_training_set(write_csv(folder / "set.csv", columns)).in_total_power(spectra)
+    np.testing.assert_array_equal(found.curves, SIGNALS)
+
+
+def test_a_table_with_no_columns_is_refused(folder):
+    fits.BinTableHDU().writeto(folder / "empty.fits")
+    with pytest.raises(InputError, match=r"empty\.fits: .*no columns"):
+        read_training_set(folder / "empty.fits")

@@ -135,6 +135,13 @@ def test_a_coarsely_rounded_set_never_passes(run, style, noise_scale):
     assert re.search("'foreground' are rounded", headline(found))
 
 
+@pytest.mark.parametrize("disguise", [np.float32, lambda curves: curves / 0.9999999])
+@pytest.mark.parametrize("noise_scale", ["fixed", "infer"])
+def test_rounding_that_a_cast_or_a_factor_hides_allows_no_verdict(run, disguise, noise_scale):
+    found = run(curves=disguise(PROBLEM.foregrounds.round(1)), noise_scale=noise_scale)
+    assert re.match("No verdict.*digits", headline(found))
+
+
 def test_single_precision_is_enough_here(run):
     found = run(curves=PROBLEM.foregrounds[:250].astype(np.float32))
     assert (found.accepted, found.warnings) == (True, [])

@@ -6,13 +6,16 @@ import healpy as hp
 import numpy as np
 import pytest
 from astropy.io import fits
+from astropy.table import Table
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from noise_files import FWHM, NSIDE, SIGMA0, arrays, write
+from radio_files import as_text
 from skysift.cmb import gaussian_beam
 from skysift.io.cmb_data import lcdm_spectrum, pixel_window
 from skysift.io.errors import InputError
+from skysift.io.multipoles import read_beam
 from skysift.workflows.noise import MapInput, NoiseJob
 from skysift.workflows.noise.inputs import read_maps
 from skysift.workflows.noise.setup import prepare
@@ -357,6 +360,9 @@ def test_the_index_that_pandas_writes_is_not_a_spectrum(heading, first):
         ("l EE BB", "cl", "'EE' and 'BB'"),
         ("l D_l err", "cl", "Pass it as --dl"),
         ("l bl^2 err", "beam", "squared"),
+        ("l B(l)^2 err", "beam", "squared"),
+        ("l bl_squared err", "beam", "squared"),
+        ("The spectrum, in K^2\nl C(l) err", "cl", "mentions K"),
     ],
 )
 def test_a_table_by_multipole_is_taken_at_its_word(heading, option, cause):
@@ -378,3 +384,31 @@ def test_a_measured_spectrum_may_go_negative_beyond_lmax_only():
 def test_a_binned_spectrum_is_refused_by_name(centres):
     np.savetxt("s.txt", np.column_stack([centres, np.full(len(centres), 1000.5)]))
     assert_refused("s.txt: .*binned", dl="s.txt")
+
+
+def test_one_unit_for_all_columns_as_healpy_writes_it():
+    def written(name, values):
+        options = {"column_units": "uK", "dtype": [float, float], "overwrite": True}
+        hp.write_map("a.fits", [T, values], column_names=["T", name], **options)
+        return "a.fits"
+
+    assert_same(written("HITS", HITS))
+    assert_refused("VARIANCE.* in uK", written("VARIANCE", RMS**2), sigma0=None)
+    assert_refused("IVAR.* in uK", written("IVAR", RMS**-2), sigma0=None)
+
+
+def test_a_unit_in_bunit_and_a_column_of_spectral_index():
+    write("a.fits", {"T": (T / 1e3, ""), "N_OBS": (HITS, ""), "INDEX": (-RMS, "")}, BUNIT="mK")
+    assert_same("a.fits")
+    assert_refused("in mK, but --unit says uK", "a.fits", unit="uK")
+
+
+@pytest.mark.parametrize("name", ["ells", "degree"])
+def test_l_is_found_under_any_name(name):
+    table = Table({"B(l)": BEAM[2:], name: np.arange(2, 61)})
+    table.write("b.fits")
+    Path("b.csv").write_text(as_text({"": range(59), **table.columns}))
+    for path in "b.fits", "b.csv":
+        np.testing.assert_allclose(read_beam(Path(path))[2:], BEAM[2:])
+    table[::5].write("binned.fits")
+    assert_refused("binned.fits: .*binned", fwhm=None, beam="binned.fits")

@@ -102,6 +102,16 @@ def test_an_input_or_another_jobs_result_is_never_replaced():
     assert contents() == before
 
 
+@pytest.mark.parametrize(("line", "name"), [(EXTRACT, "signal.csv"), (FOREGROUNDS, "mock.csv")])
+def test_a_table_that_was_edited_is_kept(line, name):
+    assert skysift(line).exit_code == 0
+    with Path("out", name).open("a") as file:
+        file.write("# my note\n")
+    before = contents()
+    assert f"{name}: " in skysift(line).stderr
+    assert contents() == before
+
+
 def test_a_rerun_that_was_edited_is_kept():
     assert skysift(RUN).exit_code == 0
     add_a_cell("out/run.ipynb")
@@ -117,6 +127,8 @@ def test_a_refresh_keeps_edits_made_in_jupyter():
     add_a_cell("small.ipynb")
     assert "jupytext --sync" in skysift("refresh small.py").stderr
     assert "A day's work" in Path("small.ipynb").read_text()
+    Path("small.ipynb").write_text("<<<<<<< ours")
+    assert "small.ipynb" in skysift("refresh small.py").stderr
 
 
 def test_a_refresh_in_place_keeps_a_notebooks_own_metadata():

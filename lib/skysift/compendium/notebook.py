@@ -14,6 +14,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from skysift.compendium import parameters
+from skysift.io.errors import reading
 from skysift.io.locations import NOTEBOOKS
 
 _CELLS_AS_WRITTEN = (
@@ -84,13 +85,13 @@ class Notebook:
 
     def refuse_edited_pair(self) -> None:
         """Raise `ValueError` if the pair holds edits that the source lacks."""
-        if (
-            self.pair.exists()
-            and not is_unedited(self.pair)
-            and _contents(jupytext.read(self.pair)) != self.contents
-        ):
+        if not self.pair.exists():
+            return
+        with reading(self.pair, "notebook"):
+            is_safe = is_unedited(self.pair) or _contents(jupytext.read(self.pair)) == self.contents
+        if not is_safe:
             raise ValueError(
-                f"{self.pair.name} has edits that {self.path.name} lacks. To keep them, run "
+                f"{self.pair.name} may have edits that {self.path.name} lacks. To keep them, run "
                 f"`jupytext --sync {self.pair}`, which copies the newer file's cells to the other. "
                 f"To drop them, remove {self.pair.name}."
             )

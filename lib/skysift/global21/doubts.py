@@ -22,20 +22,16 @@ def coarse_rounding(bases: dict[str, Basis], noise_scale: float) -> list[str]:
     ]
 
 
-def poor_reference(misfits: Floats, channels: int, infer_noise: bool) -> list[str]:
-    """Say so if even data made from the training sets leave more than noise.
-
-    The `misfits` are their reduced χ², or their ψ² if the noise scale is inferred.
-    """
-    symbol, variance = ("ψ²", PSI2_VARIANCE) if infer_noise else ("χ²", 2.0)
-    typical = np.median(misfits)
-    if typical <= 1 + max(_FAR_FROM_ONE, _SIGMAS * np.sqrt(variance / channels)):
-        return []
+def poor_reference(chi2_red: Floats, psi2_red: Floats, channels: int) -> list[str]:
+    """Say so if even data made from the training sets leave more than noise."""
+    misfits = ("χ²", np.median(chi2_red), 2.0), ("ψ²", np.median(psi2_red), PSI2_VARIANCE)
     return [
         f"Even data made from the training sets are fitted with {symbol} = {typical:.3g}, so they "
-        "are no yardstick. Check that max_modes is high enough, that the sets have enough curves "
-        "and digits, and that the noise is not understated."
-    ]
+        "are no yardstick. Check that the curves are not rounded to too few digits, that there are "
+        "enough of them, that max_modes is high enough, and that the noise is not understated."
+        for symbol, typical, variance in misfits
+        if typical > 1 + max(_FAR_FROM_ONE, _SIGMAS * np.sqrt(variance / channels))
+    ][:1]
 
 
 def quiet_residuals(chi2_red: Floats, simulated: Floats) -> dict[int, str]:

@@ -11,10 +11,14 @@ def rounding_error(curves: Floats) -> float:
     sample = curves.flat[np.linspace(0, curves.size - 1, 64).astype(int)]
     if np.unique(np.abs(sample)).size <= 3:
         return 0.0  # so few values are exact ones, such as zeros and ones
+    is_single = np.array_equal(sample, sample.astype(np.float32))
     for digits in range(1, 14):
-        if np.array_equal(sample, [float(f"{value:.{digits}g}") for value in sample]):
+        rounded = np.array([float(f"{value:.{digits}g}") for value in sample])
+        if np.array_equal(
+            sample, rounded.astype(np.float32) if is_single and digits < 7 else rounded
+        ):
             return 10.0 ** (1 - digits) / np.sqrt(12)
-    if np.array_equal(sample, sample.astype(np.float32)):
+    if is_single:
         return float(np.finfo(np.float32).eps) / np.sqrt(12)
     return 0.0
 

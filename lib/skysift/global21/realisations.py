@@ -5,7 +5,7 @@ from __future__ import annotations  # or help() would look for Extractor
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -70,7 +70,9 @@ def _fit_batch(
         picks.append(picked)
         for extractor, results in zip(extractors, kept, strict=True):
             fit = extractor.fit(data)
-            results.append((fit.solution, Summary.of(fit)))
+            # A fit that infers its noise has χ² = 1, but here the true level is known.
+            summary, excess = Summary.of(fit), fit.noise_scale / simulator.noise_scale
+            results.append((fit.solution, replace(summary, chi2_red=summary.chi2_red * excess**2)))
 
     draws = []
     for extractor, results in zip(extractors, kept, strict=True):

@@ -39,7 +39,7 @@ class Reference:
     modes
         Each component's mode count in every realisation. `mode_counts` has them as columns.
     chi2_red
-        The reduced χ² of every realisation.
+        The reduced χ² of every realisation, at the noise level that was simulated.
     psi2_red
         Its ψ², or NaN where the verdict does not use it, with no priors and a known noise level.
     without_priors
@@ -61,10 +61,9 @@ class Reference:
         self.modes = dict(zip(extractor.components, self.mode_counts.T, strict=True))
         self.chi2_red, self.psi2_red = draws.summary.chi2_red, draws.summary.psi2_red
         self._test = AdequacyTest(extractor, draws.summary)
-        inferred, channels = extractor.search.infer_noise, extractor.search.channels.count
         self._doubts = (
             *coarse_rounding(extractor.bases, noise_scale),
-            *poor_reference(self.psi2_red if inferred else self.chi2_red, channels, inferred),
+            *poor_reference(self.chi2_red, self.psi2_red, extractor.search.channels.count),
         )
         self._bias = dict(draws.bias)
         self._realisations = realisations
@@ -95,8 +94,9 @@ class Reference:
             for place, row in enumerate(rejected):
                 suspects[row], reasons[row] = named[place], explained[place]
         doubts = [self._doubts] * len(p_value)
-        for quiet, doubt in quiet_residuals(summary.chi2_red, self.chi2_red).items():
-            doubts[quiet] += (doubt,)
+        if not (self._doubts or self.extractor.search.infer_noise):
+            for quiet, doubt in quiet_residuals(summary.chi2_red, self.chi2_red).items():
+                doubts[quiet] = (doubt,)
         return Verdict(
             p_value=fit.shaped(p_value),
             accepted=fit.shaped((p_value > significance) & [not found for found in doubts]),
@@ -188,5 +188,5 @@ def _require_enough_curves(extractor: Extractor, noise_scale: float, per_mode: f
                 f"Training set {name!r} is too small for a verdict: its {curves} curves have "
                 f"{modes} modes above the noise, so it needs {np.ceil(per_mode * modes):.0f} or "
                 "more. With fewer, its curves cannot stand in for fresh ones, and good data would "
-                "be rejected too often."
+                "be rejected too often. Rounded or noisy curves have spurious modes."
             )

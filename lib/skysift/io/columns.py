@@ -1,7 +1,7 @@
 """The named columns or arrays of a user's file, whatever its format, and choosing among them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -15,10 +15,14 @@ from skysift.io.units import Dimension
 
 UNIT = r"[muµμ]?K|[kMG]?Hz"
 
-_NAME_AND_UNIT = re.compile(r"([^\[(]*)[\[(]([^\])]*)[\])]")
+# Brackets round a number, as in a printed list of frequencies, hold no unit.
+_NAME_AND_UNIT = re.compile(r"([^\[(]*)[\[(](?![\d.]+[\])]|np\.)([^\])]*)[\])]")
+_OF_MULTIPOLE = re.compile(r"\((l|ell|ℓ)\)")
 _UNIT_AS_SUFFIX = re.compile(rf"(.+?)(?:[\s_]in)?[\s_/]((?:{UNIT})(?:\^?2)?|deg|rad|dBi?)", re.I)
 # "in mK" says what the numbers are, and "5 mK" does not.
-_MENTION = re.compile(rf"(?<![^\W_])(?<!\d )(?:{UNIT}|(?i:m\w+-?kelvins?|radians))(?![^\W_])")
+_MENTION = re.compile(
+    rf"(?<![^\W_])(?<!\d )(?:(?:{UNIT})(?:\^2)?|(?i:m\w+-?kelvins?|radians))(?![^\W_])"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +41,7 @@ class Column:
 
     def texts(self) -> Any:
         """Give the values as text."""
-        values = np.ma.asarray(self.read())
-        cells = [
-            v.decode(errors="replace") if isinstance(v, bytes) else v for v in values.data.flat
-        ]
-        return np.where(values.mask, "", np.array(cells, dtype=str).reshape(values.shape))
+        return as_text(self.read())
 
     def numbers(self) -> Floats:
         """Give the values as real numbers, with NaN for an empty or masked one."""
@@ -132,8 +132,24 @@ def refuse_rivals(path: Path, names: Sequence[str], meaning: str, option: str) -
         raise InputError(path, f"{listed} could each be the {meaning}. {remedy}.")
 
 
+def as_text(given: Any) -> Any:
+    """Give an array's values as text, with "" for a masked one."""
+    values = np.ma.asarray(given)
+    cells = [
+        v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values.data.flat
+    ]
+    return np.where(values.mask, "", np.array(cells, dtype=str).reshape(values.shape))
+
+
+def as_remarks(metadata: Mapping[str, Any]) -> list[str]:
+    """Write each entry of a file's metadata as a line."""
+    texts = {key: as_text(np.array(value, dtype=object)) for key, value in metadata.items()}
+    return [f"{key}: {' '.join(text.flat)}" for key, text in texts.items()]
+
+
 def split_unit(heading: str) -> tuple[str, str]:
     """Split a column's heading into its name and its unit, which is "" if there is none."""
+    heading = _OF_MULTIPOLE.sub(r"\1", heading)
     match = _NAME_AND_UNIT.fullmatch(heading) or _UNIT_AS_SUFFIX.fullmatch(heading)
     return (match[1].strip(), match[2].strip()) if match else (heading, "")
 

@@ -10,7 +10,7 @@ from skysift.io.errors import InputError
 
 FLAG_KEYS = ("flag", "flags", "flagged")
 
-_MEAN_BAD = (*FLAG_KEYS, "rfi", "rfiflag", "rfiflags", "isflagged", "masked", "bad")
+_MEAN_BAD = (*FLAG_KEYS, "rfi", "rfiflag", "rfiflags", "isflagged", "masked", "bad", "isbad")
 _LIKE_A_FLAG = re.compile("flag|mask|rfi")
 _FEW = 0.25  # a mask that marks no more of the channels than this marks the bad ones
 _WORDS = (
@@ -20,9 +20,13 @@ _WORDS = (
 )
 
 
-def may_be_flags(column: Column) -> bool:
-    """Tell whether a column's name forbids passing over it."""
-    return column.key in _MEAN_BAD or bool(_LIKE_A_FLAG.search(column.key))
+def may_be_flags(column: Column, channels: Column) -> bool:
+    """Tell whether a column's name and its size beside `channels` forbid passing over it."""
+    if column.key in _MEAN_BAD:
+        return True
+    return bool(_LIKE_A_FLAG.search(column.key)) and (
+        np.shape(column.read())[-1] in np.shape(channels.read())
+    )
 
 
 def flags_in(column: Column, *, keeps: bool = False, by_name: bool = False) -> Bools:
@@ -35,19 +39,29 @@ def flags_in(column: Column, *, keeps: bool = False, by_name: bool = False) -> B
     InputError
         If the column was found `by_name` alone, and it is not clear which channels are bad.
     """
-    marks = _marks(column.used_as("keep" if keeps else "flag"))
+    try:
+        marks = _marks(column.used_as("keep" if keeps else "flag"))
+    except InputError as error:
+        raise _unclear(column) if by_name else error from None
     blank = np.isnan(marks)
     if keeps:
         return blank | (marks == 0)
     flagged = marks != 0 if np.any(marks == 0) else ~blank
-    unclear = np.any(marks[~blank] % 1) or (column.key not in _MEAN_BAD and flagged.mean() > _FEW)
-    if by_name and column.key not in FLAG_KEYS and unclear:
-        raise InputError(
-            column.path,
-            f"{column.name!r} may mark the bad channels, the good ones, or neither. Say which by "
-            f"--column flag {column.name}, --column keep {column.name} or --column flag none.",
-        )
+    if column.key in _MEAN_BAD:
+        is_clear = column.key in FLAG_KEYS or not np.any(marks[~blank] % 1)
+    else:
+        is_clear = set(marks[~blank]) <= {0, 1} and bool(flagged.mean() <= _FEW)
+    if by_name and not is_clear:
+        raise _unclear(column)
     return flagged
+
+
+def _unclear(column: Column) -> InputError:
+    return InputError(
+        column.path,
+        f"{column.name!r} may mark the bad channels, the good ones, or neither. Say which by "
+        f"--column flag {column.name}, --column keep {column.name} or --column flag none.",
+    )
 
 
 def _marks(column: Column) -> Floats:

@@ -12,10 +12,10 @@ from skysift.arrays import Floats
 from skysift.cmb.observation import BLANK, MAX_NSIDE
 from skysift.io.columns import refuse_rivals
 from skysift.io.errors import InputError
-from skysift.io.table_file import cells_in, open_fits
+from skysift.io.fits_file import cells_in, open_fits
 from skysift.io.units import stated_unit
 
-_INDICES = ("PIXEL", "PIXELS", "PIX", "IPIX", "INDEX", "HPXPIX", "HEALPIX")
+_INDICES = ("PIXEL", "PIXELS", "PIX", "IPIX", "HPXPIX", "HEALPIX")
 _FRAMES = {"G": "Galactic", "C": "equatorial", "Q": "equatorial", "E": "ecliptic"}
 _FRAME_NAMES = {"EQU": "equatorial", "ICR": "equatorial", "FK5": "equatorial"}
 
@@ -49,9 +49,10 @@ class HealpixFile:
         """Read the header alone. `ordering` stands in where it gives none."""
         with open_fits(path, "a HEALPix table", header_only=True) as [(table, header)]:
             units = {column.name.upper(): stated_unit(column.unit) for column in table.columns}
+            indices = [c.name.upper() for c in table.columns if _is_index(c.name.upper(), c.dtype)]
             cells, size = cells_in(table), float(header.get("NSIDE") or 0)
         explicit = str(header.get("INDXSCHM", "")).strip().upper() == "EXPLICIT"
-        index = next((name for name in units if name in _INDICES), next(iter(units)) * explicit)
+        index = indices[0] if indices else next(iter(units)) * explicit
         nside = round(size if size or index else (cells / 12) ** 0.5)
         if nside < 1 or size % 1 or not (index or cells == 12 * nside**2):
             raise InputError(path, f"its {cells} values and NSIDE card do not make a HEALPix map.")
@@ -74,6 +75,10 @@ class HealpixFile:
     def simulated(self) -> bool:
         """Whether the header's SIMULATE card is true."""
         return self.header.get("SIMULATE") is True
+
+    def unit_of(self, column: str) -> str:
+        """Give the unit of a column of temperatures, for which the header's BUNIT may stand in."""
+        return self.units[column] or stated_unit(self.header.get("BUNIT"))
 
     def among(self, names: Sequence[str]) -> list[str]:
         """List the columns that have one of `names`."""
@@ -114,3 +119,7 @@ class HealpixFile:
             raise InputError(self.path, cause)
         full[pixels] = values
         return full
+
+
+def _is_index(name: str, dtype: np.dtype[Any]) -> bool:
+    return name in _INDICES or (name == "INDEX" and dtype.base.kind in "iu")  # or a spectral one

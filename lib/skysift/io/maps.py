@@ -38,7 +38,7 @@ def read_temperature(
 ) -> Floats:
     """Give a temperature map, by default in µK. `unit` stands in where the file gives none."""
     name = file.choose("temperature", _TEMPERATURES, column, "--column")
-    stated = file.units[name]
+    stated = file.unit_of(name)
     scale = dimension.scale(
         file.path, "temperature", name, stated=stated, given=unit, option="--unit"
     )
@@ -53,7 +53,7 @@ def has_hits_column(file: HealpixFile) -> bool:
 def read_rms_from_hits(file: HealpixFile, sigma0: float, column: str | None = None) -> Floats:
     """Give σ₀ / √N_obs, with NaN where a pixel has no observation."""
     name = file.choose("hit counts", _HITS, column, "--noise-column")
-    if any(dimension.factor(file.units[name]) for _, dimension in _NOISE_FORMS.values()):
+    if name not in _HITS and any(d.factor(file.units[name]) for _, d in _NOISE_FORMS.values()):
         cause = f"column {name} is in {file.units[name]}, so it is not hit counts. Use --rms."
         raise InputError(file.path, cause)
     hits = _read_as(file, name, "hit counts")
@@ -68,15 +68,22 @@ def read_rms(
 ) -> Floats:
     """Give each pixel's noise in µK from an rms, a variance or an inverse variance.
 
-    Its unit tells which, or else its name. `map_unit` is what the user said of a map with no
+    Its name or a squared unit tells which. `map_unit` is what the user said of a map with no
     unit, and serves for noise with none either.
     """
     name = file.choose("rms or variance", list(_NOISE_POWERS), column, "--noise-column")
     if name in _HITS:
         raise InputError(file.path, f"column {name} holds hit counts. Give --hits and --sigma0.")
-    stated = file.units[name]
+    stated = file.unit_of(name) if len(file.units) == 1 else file.units[name]
     by_unit = [p for u in (stated, unit or "") for p, (_, d) in _NOISE_FORMS.items() if d.factor(u)]
-    power = [*by_unit, _NOISE_POWERS.get(name, 1)][0]
+    by_name = _NOISE_POWERS.get(name, 1)
+    power = [*by_unit, by_name][0]
+    if by_name not in (1, power):
+        raise InputError(
+            file.path,
+            f"column {name} is named as the {_NOISE_FORMS[by_name][0]}, but is in "
+            f"{stated or unit}, like the {_NOISE_FORMS[power][0]}. Correct its name or its unit.",
+        )
     if not (unit or stated) and map_unit:
         unit = map_unit if power == 1 else f"{map_unit}^{power}"
     meaning, dimension = _NOISE_FORMS[power]

@@ -1,6 +1,7 @@
 """A user's beam or spectrum: a value for each multipole, in a text or FITS table."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -15,9 +16,9 @@ from skysift.io.units import VARIANCE
 
 SpectrumKind = Literal["cl", "dl"]
 
-_MULTIPOLES = ("l", "ell", "multipole", "ℓ", "el")
-_BEAMS = ("bl", "bell", "beam", "intbeam", "beamwf", "temperature", "t", "tt", "window")
-_SQUARED_BEAM = re.compile(r"b(l|ell|eam)(\^|\*\*)?[2²]")
+_MULTIPOLES = ("l", "ls", "ell", "ells", "multipole", "multipoles", "ℓ", "el")
+_BEAMS = ("b", "bt", "bl", "bell", "beam", "intbeam", "beamwf", "temperature", "t", "tt", "window")
+_SQUARED_BEAM = re.compile(r"b(l|ell|eam)?((\^|\*\*)?[2²]|sq(uared?)?)")
 _SPECTRA = {"cl": ("cl", "cell", "cltt"), "dl": ("dl", "dell", "dltt")}
 _EITHER_SPECTRUM = ("tt", "temperature", "power")
 _ERROR = re.compile(r"err|sigma|std|unc")
@@ -77,24 +78,30 @@ def _open(path: Path, keys: tuple[str, ...]) -> tuple[Floats | None, Columns]:
     With no column for l, a FITS table's rows count from l = 0, as in HEALPix.
     """
     file = open_columns(path, (*_MULTIPOLES, *keys))
-    index = file.find(_MULTIPOLES, "multipole")
-    if not index and file.form == "FITS":
-        return None, file
-    if len(file.columns) < 2:
-        raise InputError(path, "it needs two columns: l, then the value.")
-    first, second = file.columns[:2]
+    named = file.find(_MULTIPOLES, "multipole")
+    counting = [column for column in file.columns if _counts(column)]
     # pandas puts the rows' numbers before l.
-    has_row_numbers = len(file.columns) > 2 and index is not first and _counts(first)
-    is_header = bool(index)
-    index = index or (second if has_row_numbers and _counts(second) else first)
-    others = file.without([index, first] if has_row_numbers else [index])
-    if not is_header and not any(column.key in keys for column in others.columns):
+    index = named or (
+        counting[-1] if counting else None if file.form == "FITS" else file.columns[0]
+    )
+    others = file.without([*counting, *filter(None, [index])])
+    if not others.columns:
+        raise InputError(path, "it needs two columns: l, then the value.")
+    if index is None:
+        return None, others
+    if not named and not any(column.key in keys for column in others.columns):
         others = others.without(others.columns[1:])  # as in CAMB's tables and WMAP's beams
     return index.used_as("multipole").numbers().ravel(), others
 
 
 def _counts(column: Column) -> bool:
-    return bool(np.all(np.abs(np.diff(column.numbers().ravel())) == 1))
+    """Tell whole numbers that only rise, or that fall one at a time."""
+    with suppress(InputError):
+        steps = np.diff(numbers := column.numbers().ravel())
+        return bool(
+            steps.size and np.all(numbers % 1 == 0) and (min(steps) > 0 or all(steps == -1))
+        )
+    return False
 
 
 def _unnamed(others: Columns, meaning: str) -> Column:

@@ -76,7 +76,7 @@ def refuse_to_replace(
         if (path.is_dir() or path.stat().st_size) and not _recognised(path, is_ours):
             raise InputError(
                 path,
-                "skysift cannot tell that this is its own earlier result, unedited, so will not "
+                "skysift cannot tell that it wrote this as it stands, so will not "
                 "replace it. Move it, or write the results elsewhere.",
             )
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from skysift.arrays import Bools, Floats, Ints
-from skysift.io.columns import Column, Columns
+from skysift.io.columns import Column, Columns, key_of
 from skysift.io.errors import InputError
 from skysift.io.flags import FLAG_KEYS, flags_in, may_be_flags
 from skysift.io.table_file import open_columns
@@ -27,7 +28,7 @@ COLUMNS = {
     "sigma": ("sigma", "noise", "error", "err", "uncertainty", "std", "rms"),
     "weight": ("weight", "weights"),
     "flag": FLAG_KEYS,
-    "keep": ("keep", "good", "valid", "use", "usable"),
+    "keep": ("keep", "good", "valid", "use", "usable", "isgood", "isvalid"),
     "spectrum": ("spectrum",),
     "stokes": ("stokes",),
     "simulated_signal": ("simulatedsignal",),
@@ -129,9 +130,9 @@ def read_spectra(
     InputError
         If a column is missing, a value is impossible, or a channel is there twice.
     """
-    source = open_columns(path, {key for keys in COLUMNS.values() for key in keys})
-    found, marked = _find_columns(source, columns or {})
-    units = units or {}
+    columns, units = columns or {}, units or {}
+    source = open_columns(path, {*chain(*COLUMNS.values()), *map(key_of, columns.values())})
+    found, marked = _find_columns(source, columns)
     scales = {}
     for kind in [kind for kind in found if kind in _MEASURED]:
         inherited = units.get("temperature") or found["temperature"].unit
@@ -226,7 +227,7 @@ def _find_columns(
         raise InputError(source.path, _missing(kind, source))
 
     spare = [] if "flag" in chosen else source.without(found.values()).columns
-    marked = [flags_in(column, by_name=True) for column in spare if may_be_flags(column)]
+    marked = [flags_in(c, by_name=True) for c in spare if may_be_flags(c, found["temperature"])]
     marked += [flags_in(found.pop(k), keeps=k == "keep") for k in ("flag", "keep") if k in found]
     return {kind: found[kind] for kind in COLUMNS if kind in found}, marked
 

@@ -15,7 +15,7 @@ import numpy as np
 from skysift.arrays import Floats
 from skysift.io.columns import UNIT, Column, Columns, key_of, split_unit
 from skysift.io.errors import InputError
-from skysift.io.units import stated_unit
+from skysift.io.units import is_unit, stated_unit
 
 _SEPARATORS = (";", "\t", "|", ",", " ")
 _COMMENT = re.compile(r'^[\s"]*[#%!]+ *')
@@ -28,7 +28,7 @@ _NUMBER = re.compile(
 _SPREADSHEET_ERROR = re.compile(r'[\s"]*#(?:N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)', re.I)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT_ALONE = re.compile(rf"[\[(]?(?:{UNIT})(?:\^?2)?[\])]?", re.I)
-_WORD = re.compile(r'"[^"]*"|[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?|\S+')
+_WORD = re.compile(r'"[^"]*"|[^\s\[(]+(?:\s*[\[(][^\])]*[\])](?:\^2)?)?|\S+')
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class _TextColumn(Column):
             raise InputError(self.path, f"line {line}: {cell!r} is not a number.") from None
 
 
-def parse_text_table(path: Path, text: str, expected: Collection[str]) -> Columns:
+def text_columns(path: Path, text: str, expected: Collection[str]) -> Columns:
     """Read a table separated by commas, semicolons, tabs, bars or spaces.
 
     Raises
@@ -87,6 +87,8 @@ def parse_text_table(path: Path, text: str, expected: Collection[str]) -> Column
 
     remarks = {number: line for number, line in lines.items() if number not in rows}
     names, units = _take_heading(remarks, start, separator, width, expected)
+    if any(names) and not names[0]:
+        names[0] = "index"  # as pandas writes it
     line_numbers = list(rows)
     columns: list[Column] = []
     for name, unit, *cells in zip(names, units, *rows.values(), strict=True):
@@ -101,7 +103,8 @@ def parse_text_table(path: Path, text: str, expected: Collection[str]) -> Column
 
 def _first_row(rows: dict[int, list[str]], numeric: list[bool]) -> int:
     corner, *below = [cells[0] for cells in list(rows.values())[:3]]
-    if not _NUMBER.fullmatch(corner) and below in (["0", "1"], ["1", "2"]):
+    counted = not _NUMBER.fullmatch(corner) and below in (["0", "1"], ["1", "2"])
+    if counted or (corner in ("", "Unnamed: 0") and below and all(map(str.isdecimal, below))):
         rows = dict(list(rows.items())[1:])  # a header, perhaps of numbers, over numbered rows
     return next((n for n, cells in rows.items() if _starts_data(cells, numeric)), min(rows))
 
@@ -119,9 +122,7 @@ def _take_heading(
         ways = (_trimmed(_split(line, mark), width) for mark in (separator, *_SEPARATORS))
         if cells := next((cells for cells in ways if len(cells) == width), None):
             fitting[number] = cells
-    of_units = [
-        number for number, cells in fitting.items() if any(map(_UNIT_ALONE.fullmatch, cells))
-    ]
+    of_units = [n for n, cells in fitting.items() if _are_units(cells, _is_comment(remarks[n]))]
 
     def likeness(number: int) -> tuple[int, bool, int]:
         known = sum(key_of(cell) in expected for cell in fitting[number])
@@ -135,6 +136,15 @@ def _take_heading(
     remarks.pop(unit_row, None)
     units = [stated_unit(cell.strip("[]()")) for cell in fitting.get(unit_row, [""] * width)]
     return fitting.get(header, [""] * width), units
+
+
+def _are_units(cells: list[str], in_comment: bool) -> bool:
+    """Tell a row of units from a comment that mentions one, with a word for each column."""
+    units = [stated_unit(cell.strip("[]()")) for cell in cells]
+    only_units = all(
+        is_unit(unit) and not _NUMBER.fullmatch(unit) for unit in units if unit not in ("", "1")
+    )
+    return any(map(_UNIT_ALONE.fullmatch, cells)) and (only_units or not in_comment)
 
 
 def _is_comment(line: str) -> bool:

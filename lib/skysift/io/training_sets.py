@@ -13,6 +13,7 @@ from skysift.global21 import Component
 from skysift.global21.precision import rounding_error
 from skysift.io.columns import Column, Columns
 from skysift.io.errors import InputError
+from skysift.io.set_headers import counts_up, listed_frequencies, opens_with_heading
 from skysift.io.spectra import (
     COLUMNS,
     Spectra,
@@ -29,7 +30,7 @@ MOST_CURVES = 100_000
 
 _SAME_FREQUENCY = 1e-5  # relative: six digits of text
 _ROW_NUMBERS = ("curve", "index", "id", "unnamed:0")
-_IN_A_HEADER = re.compile(r"(?<![\w.])(?:(?:f|nu|freq|T)_?)?(\d+\.?\d*(?:e[-+]?\d+)?)", re.I)
+_ABOUT_FREQUENCY = re.compile(r"[^:]*\b(freq|nu\b)[^:]*:[-+.e\d ]+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +175,7 @@ def read_training_set(path: Path, unit: str | None = None, option: str = "") -> 
     InputError
         If the curves are not a finite matrix within the limits, or their labels do not fit them.
     """
-    file = open_columns(path, ["curves"])
+    file = open_columns(path, ["curves", "header", *COLUMNS["frequency"]])
     in_one_array = file.form == "arrays" or file.find(["curves"], "curves")
     column, labels = (_from_arrays if in_one_array else _from_table)(file)
     curves = column.numbers()
@@ -216,7 +217,10 @@ def _from_arrays(file: Columns) -> tuple[Column, dict[str, Any]]:
     shape, curves = curves.shape, curves.reshape(len(curves), np.prod(curves.shape[1:]))
 
     labels = {}
-    if (frequency := read_frequencies(file)) is not None:
+    if (frequency := read_frequencies(file)) is None:
+        about_frequency = [line for line in file.remarks if _ABOUT_FREQUENCY.match(line)]
+        frequency = listed_frequencies(path, about_frequency, None)
+    if frequency is not None:
         repeats = curves.shape[1] // max(1, frequency.size)  # one list may serve every spectrum
         labels["frequency"] = np.tile(frequency, max(1, repeats))
     if found := file.find(["spectrum"], "spectrum"):
@@ -236,51 +240,18 @@ def _from_table(file: Columns) -> tuple[Column, dict[str, Any]]:
     path, columns = file.path, file.columns
     if file.find(COLUMNS["frequency"], "frequency"):
         raise InputError(path, "it has a column of frequencies, but needs one curve in each row.")
-    if columns[0].key in _ROW_NUMBERS or _counts_up(columns[0].numbers()):
+    if len(columns) > 1 and (columns[0].key in _ROW_NUMBERS or counts_up(columns[0].numbers())):
         columns = columns[1:]
     curves = np.transpose([column.numbers() for column in columns]).copy()
     units = {column.unit for column in columns if not FREQUENCY.factor(column.unit)}
     if len(units) > 1:
         raise InputError(path, f"its columns have different units: {sorted(units)}.")
     header = " ".join(
-        f"{column.name.replace(',', '.')} {_hertz(column.unit)}" for column in columns
+        f"{c.name.replace(',', '.')} {c.unit * (c.unit not in units)}" for c in columns
     )
-    found = (_frequencies_in(path, line, len(columns)) for line in [header, *file.remarks])
-    frequency = next((each for each in found if each is not None), None)
-    if frequency is None and len(curves) > 2 and _is_heading(curves):
+    frequency = listed_frequencies(path, [header, *file.remarks], len(columns))
+    if frequency is None and opens_with_heading(curves):
         first, curves = curves[0], curves[1:]
-        frequency = _frequencies_in(path, " ".join(map(str, first)), len(columns))
+        frequency = listed_frequencies(path, [" ".join(map(str, first))], len(columns))
     column = Column(path, "every row", units.pop() if units else "", lambda: curves)
     return column, {"frequency": frequency}
-
-
-def _frequencies_in(path: Path, line: str, count: int) -> Floats | None:
-    """Read a line with a number for each column, unless it only counts them."""
-    numbers = np.array(_IN_A_HEADER.findall(line), dtype=float)
-    if numbers.size != count or _counts_up(numbers):
-        return None
-    stated = _hertz(line)
-    factor = FREQUENCY.scale(
-        path, "frequency", "the header", stated=stated, given=None, option="", default="MHz"
-    )
-    return in_megahertz(path, numbers, factor)
-
-
-def _hertz(text: str) -> str:
-    found = re.search("[kMG]?Hz", text, re.I)
-    return found[0] if found else ""
-
-
-def _counts_up(numbers: Floats) -> bool:
-    return numbers.size > 1 and numbers[0] in (0, 1, 2) and bool(np.all(np.diff(numbers) == 1))
-
-
-def _is_heading(rows: Floats) -> bool:
-    """Tell a first row of frequencies or column numbers, which rises or falls in even steps."""
-
-    def evenly_stepped(row: Floats) -> bool:
-        steps = np.diff(row)
-        usual = np.median(steps) if steps.size > 2 else 0
-        return bool(usual and np.mean(np.abs(steps / usual - 1) < 0.01) > 0.75)
-
-    return evenly_stepped(rows[0]) and not any(map(evenly_stepped, rows[1:3]))

@@ -68,9 +68,9 @@ class Dimension:
         unit = given or stated or default
         if not (factor := self.factor(unit)):
             advice = f"by {option}" if given else "in the file"
-            advice += f" or by {option}" * bool(option and not given and not _is_unit(stated))
+            advice += f" or by {option}" * bool(option and not given and not is_unit(stated))
             raise InputError(path, f"column {column}: {self._fault(unit)}, {advice}.")
-        if _is_unit(stated) and self.factor(stated) != factor:
+        if is_unit(stated) and self.factor(stated) != factor:
             raise InputError(path, f"column {column} is in {stated}, but {option} says {given}.")
         origin = "option" if given else "file" if stated else "assumed"
         note(ColumnUse(path.name, meaning, column, unit, origin))
@@ -86,7 +86,7 @@ def stated_unit(text: object) -> str:
     return "" if _NO_UNIT.fullmatch(str(text)) else str(text).strip()
 
 
-def _is_unit(text: str) -> bool:
+def is_unit(text: str) -> bool:
     """Tell a unit, which no option may override, from words that mean nothing to us."""
     unknown = isinstance(_parsed(text, _THERMODYNAMIC), astropy.units.UnrecognizedUnit)
     return bool(text and (not unknown or _SOME_UNIT.search(text)))

@@ -13,10 +13,10 @@ from skysift.global21.factorise import MOST_MODES
 from skysift.global21.nonlinear import SIGNAL_MODELS
 from skysift.global21.polynomials import log_polynomial
 from skysift.global21.reference import FEWEST_REALISATIONS
+from skysift.io.array_file import MOST_VALUES
 from skysift.io.errors import InputError
 from skysift.io.signals import SIGNAL_PRECISION, physical_signals
 from skysift.io.spectra import COLUMNS, Spectra
-from skysift.io.table_file import MOST_VALUES
 from skysift.io.training_sets import TrainingSet, read_training_set
 
 MOST_REALISATIONS = 200_000

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from skysift.io.outputs import Recogniser, refuse_to_replace, replacing_in
+from skysift.io.provenance import file_digest
 from skysift.io.radio_results import EXTRACT_SUMMARY, columns_of, read_summary, write_table
 from skysift.io.saved_reference import REFERENCE, save_reference
 from skysift.workflows.extract_inputs import Settings
@@ -16,8 +17,8 @@ def result_files(settings: Settings) -> dict[str, Recogniser]:
     files: dict[str, Recogniser] = {
         "summary.json": read_summary,
         "report.html": is_report,
-        "signal.csv": _is_signal,
-        "posterior.csv": _is_posterior,
+        "signal.csv": _is_our_table,
+        "posterior.csv": _is_our_table,
     }
     return files if settings.reference else files | {"reference.npz": REFERENCE.is_in_arrays}
 
@@ -34,17 +35,20 @@ def write_results(extraction: Extraction, out: Path) -> None:
         if not extraction.settings.reference:
             save_reference(scratch / "reference.npz", extraction.analysis.reference)
         report(extraction).write(scratch / "report.html")
-        EXTRACT_SUMMARY.write_json(scratch / "summary.json", extraction.summary())
+        tables = {path.name: file_digest(path) for path in sorted(scratch.glob("*.csv"))}
+        EXTRACT_SUMMARY.write_json(
+            scratch / "summary.json", extraction.summary() | {"tables": tables}
+        )
         refuse_to_replace(out, result_files(extraction.settings))  # one may have come meanwhile
         if not posterior:  # an earlier run's would pass for this one's
             (out / "posterior.csv").unlink(missing_ok=True)
 
 
-def _is_signal(path: Path) -> bool:
+def _is_our_table(path: Path) -> bool:
+    """Ask the summary beside a CSV file, which cannot itself say who wrote it."""
+    summary = read_summary(path.with_name("summary.json"))
+    if summary["format_version"] > 1:
+        return summary["tables"].get(path.name) == file_digest(path)
+    if path.name == "posterior.csv":
+        return columns_of(path) == list(summary["signal_model"]["parameters"])
     return tuple(columns_of(path)) in (SIGNAL_COLUMNS, SIGNAL_COLUMNS + FREE_COLUMNS)
-
-
-def _is_posterior(path: Path) -> bool:
-    """Others could use the same columns, so the summary beside it must vouch for it."""
-    model = read_summary(path.with_name("summary.json"))["signal_model"]
-    return bool(model) and columns_of(path) == list(model["parameters"])

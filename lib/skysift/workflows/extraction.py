@@ -69,7 +69,7 @@ class Extraction:
                 "signal, and a rejection can name the wrong training set. More spectra or "
                 "polarisation help."
             )
-        if len(plain.verdict.suspects) > 1 and plain.fit.at_edge:
+        if len(plain.verdict.suspects) > 1 and plain.fit.at_edge and not plain.verdict.doubts:
             found.append(
                 "A training set has run out of modes, so the others may be named only because they "
                 "take up what it leaves. Mend that one first."

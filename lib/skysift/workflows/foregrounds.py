@@ -1,5 +1,6 @@
 """A foreground training set, and a mock observation, from an instrument's description."""
 
+import zlib
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,21 +12,20 @@ from skysift.arrays import Floats
 from skysift.global21 import ForegroundModel, Survey, gaussian_index, quadratic_fwhm
 from skysift.global21.foreground import NARROWEST_BEAM
 from skysift.global21.patterns import Blends, GaussianBeams, PatternModel
+from skysift.io.array_file import MOST_VALUES
 from skysift.io.beam_patterns import read_patterns
 from skysift.io.errors import InputError
 from skysift.io.haslam import HASLAM_FREQUENCY, haslam_map
 from skysift.io.instrument import read_instrument
 from skysift.io.outputs import claim_file, replacing
 from skysift.io.provenance import Provenance, recording
-from skysift.io.radio_results import columns_of, write_table, write_training_set
+from skysift.io.radio_results import write_table, write_training_set
 from skysift.io.radio_sky import read_radio_sky
 from skysift.io.signals import physical_signals
-from skysift.io.table_file import MOST_VALUES
 from skysift.io.training_sets import TRAINING_SET
 from skysift.parallel import Progress
 
-_MOCK_COMMENT = "Simulated by skysift foregrounds"
-_TRUE_SIGNAL = "simulated_signal [K]"
+_MOCK_COMMENT = "# Simulated by skysift foregrounds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,10 @@ def make_foregrounds(
     with ExitStack() as written:
         if mock:
             table = written.enter_context(replacing(Path(mock)))
-            write_table(table, observed, f"{_MOCK_COMMENT}, with seed {seed}.")
+            write_table(table, observed)
+            rows = table.read_text(encoding="utf-8")
+            comment = f"{_MOCK_COMMENT}, with seed {seed}. Checksum {_checksum(rows)}"
+            table.write_text(f"{comment}\n{rows}", encoding="utf-8")
         if out:
             header = {
                 "simulated": True,
@@ -104,9 +107,13 @@ def _files_of(path: Path) -> dict[str, Path]:
 
 
 def _is_mock(path: Path) -> bool:
-    with path.open(encoding="utf-8") as file:
-        comment = file.readline(100)
-    return comment.startswith(f"# {_MOCK_COMMENT}") and columns_of(path)[-1] == _TRUE_SIGNAL
+    """Tell an unedited mock by its checksum, or by its comment alone if it has none."""
+    comment, _, rows = path.read_text(encoding="utf-8").partition("\n")
+    return comment.startswith(_MOCK_COMMENT) and comment.endswith((".", _checksum(rows)))
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
 
 
 class _Simulator:
@@ -209,7 +216,7 @@ class _Simulator:
         return labels | {
             "temperature [K]": rng.normal(sky, noise),
             "sigma [K]": noise,
-            _TRUE_SIGNAL: signal,
+            "simulated_signal [K]": signal,
         }
 
     def _widths(self, count: int, rng: np.random.Generator) -> Floats:
