@@ -43,5 +43,6 @@ $(READY): pyproject.toml requirements.lock .python-version
 	@test -x $(INTERPRETER) || $(UV) venv --quiet --clear $(VENV) 2>"$(TOOLS)/venv.log" || { \
 		echo "Install Python $(VERSION) (from python.org or pyenv), then run make again: none was found or could be downloaded (see _build/tools/venv.log)." >&2; \
 		exit 1; }
-	$(UV) pip install --quiet --python $(INTERPRETER) --constraint requirements.lock pip --editable ".[dev]"
+	$(UV) pip install --quiet --compile-bytecode --python $(INTERPRETER) \
+		--constraint requirements.lock pip --editable ".[dev]"
 	@touch $@

@@ -6,8 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from astropy.io import fits
-
 from skysift.io.columns import Column, Columns, as_remarks, key_of, split_unit
 from skysift.io.errors import InputError, reading
 from skysift.io.units import stated_unit
@@ -18,6 +16,8 @@ type Tables = list[tuple[Any, dict[str, Any]]]
 @contextmanager
 def open_fits(path: Path, wanted: str, *, header_only: bool = False) -> Iterator[Tables]:
     """Open a FITS file's tables, each with a header that also has the primary header's cards."""
+    from astropy.io import fits  # slow to import, and most spectra do not need it
+
     # Only a gzipped file that is read to its end has its checksum tested.
     with reading(path, "FITS"), fits.open(path, decompress_in_memory=not header_only) as file:
         every = (hdu for hdu in file if type(hdu) in (fits.BinTableHDU, fits.TableHDU))
@@ -68,7 +68,7 @@ def _by_astropy(path: Path, source: Any, form: str) -> tuple[list[Column], list[
     return columns, as_remarks(table.meta) + described
 
 
-def _values(header: fits.Header) -> dict[str, Any]:
+def _values(header: Any) -> dict[str, Any]:
     for card in header.cards:
         card.verify("silentfix+ignore")
     return {card.keyword: card.value for card in header.cards}
