@@ -186,3 +186,11 @@ def test_counts_are_not_flags_and_is_good_keeps(tmp_path):
         np.testing.assert_array_equal(
             read_spectra(write_csv(tmp_path / "t.csv", BARE | extra)).used, ~BAD
         )
+
+
+@pytest.mark.parametrize("sense", ["flag", "keep"])
+def test_settling_a_masks_sense_leaves_other_flags_in_force(tmp_path, sense):
+    upper = FREQUENCY >= 60
+    path = write_csv(tmp_path / "t.csv", BARE | {"flag": BAD, "mask": upper})
+    found = read_spectra(path, columns={sense: "mask"})
+    np.testing.assert_array_equal(found.used, ~BAD & (upper == (sense == "keep")))

@@ -22,11 +22,14 @@ _WORDS = (
 
 def may_be_flags(column: Column, channels: Column) -> bool:
     """Tell whether a column's name and its size beside `channels` forbid passing over it."""
-    if column.key in _MEAN_BAD:
-        return True
-    return bool(_LIKE_A_FLAG.search(column.key)) and (
-        np.shape(column.read())[-1] in np.shape(channels.read())
-    )
+    if is_mask_like(column):
+        return np.shape(column.read())[-1] in np.shape(channels.read())
+    return column.key in _MEAN_BAD
+
+
+def is_mask_like(column: Column) -> bool:
+    """Tell whether a column's name speaks of flags without saying which channels are bad."""
+    return column.key not in _MEAN_BAD and bool(_LIKE_A_FLAG.search(column.key))
 
 
 def flags_in(column: Column, *, keeps: bool = False, by_name: bool = False) -> Bools:

@@ -15,7 +15,7 @@ from scipy import sparse
 from skysift.arrays import Bools, Floats, Ints
 from skysift.io.columns import Column, Columns, key_of
 from skysift.io.errors import InputError
-from skysift.io.flags import FLAG_KEYS, flags_in, may_be_flags
+from skysift.io.flags import FLAG_KEYS, flags_in, is_mask_like, may_be_flags
 from skysift.io.table_file import open_columns
 from skysift.io.units import BRIGHTNESS, FREQUENCY
 
@@ -226,7 +226,10 @@ def _find_columns(
     for kind in [kind for kind in ("frequency", "temperature") if kind not in found]:
         raise InputError(source.path, _missing(kind, source))
 
-    spare = [] if "flag" in chosen else source.without(found.values()).columns
+    spare = source.without(found.values()).columns
+    if "flag" in chosen:  # that overrides the usual names, unless it only settles a mask's sense
+        settles = "flag" in found and is_mask_like(found["flag"])
+        spare = [column for column in spare if settles and not is_mask_like(column)]
     marked = [flags_in(c, by_name=True) for c in spare if may_be_flags(c, found["temperature"])]
     marked += [flags_in(found.pop(k), keeps=k == "keep") for k in ("flag", "keep") if k in found]
     return {kind: found[kind] for kind in COLUMNS if kind in found}, marked
