@@ -127,7 +127,7 @@ quote(
 # a newcomer does. With priors there are two chances to fail.
 #
 # The control fits every sky with the noise level of one. A brighter sky is noisier and a fainter one quieter, so
-# the rate is anything but 5%. **Build the
+# the rate is anything but 5%. A fit that gets no verdict, as a much quieter one does, counts here as a false alarm. **Build the
 # extractor with the noise of the data that it is to judge.**
 #
 # ## Small training sets

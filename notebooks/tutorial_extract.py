@@ -60,7 +60,7 @@ if not data:
     data, example = folder / "mock.csv", folder / "foregrounds.npz"
     make_foregrounds(EXAMPLES / "ground.toml", example, mock=data, seed=seed)
     foreground = foreground or example
-    print(*data.read_text().splitlines()[:2], sep="\n")
+    print(data.read_text().splitlines()[1])
 
 # %% [markdown]
 # ## Extract
