@@ -42,7 +42,6 @@ def _by_name(_: click.Context, __: click.Parameter, pairs: Any) -> dict[str, Any
 )
 def foregrounds(instrument: Path, out: Path | None, mock: Path | None, seed: int) -> None:
     """Simulate a foreground training set for the instrument in a TOML file."""
-    from skysift.io.provenance import describe_columns
     from skysift.progress import progress_bar
     from skysift.workflows.foregrounds import make_foregrounds
 
@@ -50,8 +49,7 @@ def foregrounds(instrument: Path, out: Path | None, mock: Path | None, seed: int
         raise click.UsageError("Give --out, --mock or both.")
     with progress_bar("Foregrounds") as progress:
         made = make_foregrounds(instrument, out, mock=mock, seed=seed, progress=progress)
-    for line in describe_columns(made.provenance.columns):
-        click.echo(line, err=True)
+    click.echo(made.provenance.describe_columns(), nl=False, err=True)
     if out:
         click.echo(f"{out}: {len(made.curves):,} curves of {made.survey.channels:,} channels")
     if mock:
@@ -122,15 +120,13 @@ def foregrounds(instrument: Path, out: Path | None, mock: Path | None, seed: int
 )
 def extract(data: Path, out: Path, scheduler: str | None, **options: Any) -> None:
     """Extract the global 21-cm signal from spectra, and test the training sets."""
-    from skysift.io.provenance import describe_columns
     from skysift.progress import progress_bar
     from skysift.workflows.extract import extract as extract_signal
     from skysift.workflows.extract_report import headline
 
     with executor_for(scheduler) as executor:
         extraction = extract_signal(data, out, executor=executor, bars=progress_bar, **options)
-    for line in describe_columns(extraction.provenance.columns):
-        click.echo(line, err=True)
+    click.echo(extraction.provenance.describe_columns(), nl=False, err=True)
     for warning in extraction.warnings:
         click.echo(f"Warning: {warning}", err=True)
     click.echo(headline(extraction))

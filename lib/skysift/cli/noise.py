@@ -71,7 +71,6 @@ def noise(
     Several maps of one sky are analysed together. Give the options for noise and beam once for all
     of them, or once for each, in order. The same command resumes a run that was interrupted.
     """
-    from skysift.io.provenance import describe_columns
     from skysift.progress import progress_bar
     from skysift.workflows.noise import MapInput, NoiseJob, measure_noise
 
@@ -87,8 +86,7 @@ def noise(
     )
     with executor_for(scheduler) as executor, progress_bar("Sampling") as progress:
         result = measure_noise(job, out, draws=draws, executor=executor, progress=progress)
-    for line in describe_columns(result.report.provenance.columns):
-        click.echo(line, err=True)
+    click.echo(result.report.provenance.describe_columns(), nl=False, err=True)
     click.echo(
         "\n".join([result.report.headline, *result.report.notes, f"Report: {out / 'report.html'}"])
     )

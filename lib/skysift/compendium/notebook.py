@@ -17,9 +17,8 @@ from skysift.compendium import parameters
 from skysift.io.errors import reading
 from skysift.io.locations import NOTEBOOKS
 
-_CELLS_AS_WRITTEN = (
-    "skysift_cells"  # apart from the key skysift, which jupytext copies to the source
-)
+# Apart from the key skysift, which jupytext copies to the source.
+_CELLS_AS_WRITTEN = "skysift_cells"
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def check_parameters() -> None:
 
 def annotations_in(cell: str) -> dict[str, str]:
     """Give the annotation of each name that a cell sets with one."""
-    with suppress(SyntaxError):  # a session's history holds its mistyped cells too
+    with suppress(SyntaxError):  # a kernel's history holds its mistyped cells too
         return {
             line.target.id: ast.unparse(line.annotation)
             for line in ast.parse(cell).body

@@ -73,7 +73,7 @@ def read_patterns(path: Path, frequencies: Floats) -> Patterns:
         )
     if phi.size > 1 and not np.diff(phi, append=phi[0] + 360).max() <= 90:
         raise InputError(path, f"phi runs from {phi[0]:g}° to {phi[-1]:g}°, not all the way round.")
-    _refuse_unlikely_shape(gain.mean(axis=(0, 3)), theta, gains, polar)
+    _refuse_unlikely_shape(gain.mean(axis=(0, 1, 3)), theta, gains, polar)
     return Patterns(gain, known, theta, phi)
 
 
@@ -100,9 +100,8 @@ def _linear_gain(column: Column) -> Floats:
     return gain
 
 
-def _refuse_unlikely_shape(profiles: Floats, theta: Floats, gains: Column, polar: Column) -> None:
+def _refuse_unlikely_shape(profile: Floats, theta: Floats, gains: Column, polar: Column) -> None:
     """Refuse a beam that makes more sense read another way, unless its names settle that."""
-    profile = profiles.mean(axis=0)
     rises = theta[-1] <= 90 and profile[-1] > max(profile[0], profile.max() / 2)
     if rises and polar.key == "theta":
         raise InputError(

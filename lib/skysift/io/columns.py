@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,7 +35,7 @@ class Column:
     unit: str
     read: Callable[[], Any]
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The name without its unit, case or punctuation."""
         return key_of(self.name)

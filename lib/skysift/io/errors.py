@@ -10,8 +10,11 @@ from pathlib import Path
 
 from astropy.utils.exceptions import AstropyWarning
 
-_DAMAGE = OSError, ValueError, KeyError, TypeError, EOFError, AstropyWarning
-_DAMAGED_ARCHIVE = zipfile.BadZipFile, zlib.error, lzma.LZMAError
+DAMAGE = (
+    *(OSError, ValueError, KeyError, TypeError, EOFError, AstropyWarning),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
+"""What libraries raise over a damaged file."""
 
 
 class InputError(ValueError):
@@ -34,6 +37,6 @@ def reading(path: Path, kind: str) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except (*_DAMAGE, *_DAMAGED_ARCHIVE) as error:
+    except DAMAGE as error:
         cause = f"this is not a whole {kind} file, or it is damaged ({error})"
         raise InputError(path, f"{getattr(error, 'strerror', None) or cause}.") from None

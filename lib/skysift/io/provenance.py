@@ -1,7 +1,7 @@
 """A record of what a job read: each file's hash, and the columns and units that were used."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -33,6 +33,14 @@ class Provenance:
     files: dict[str, dict[str, str]]
     columns: list[ColumnUse]
 
+    def describe_columns(self) -> str:
+        """Say in a line for each file what was read from it."""
+        by_file: dict[str, list[str]] = {}
+        for use in self.columns:
+            unit = f" in {use.unit_in_words}" if use.unit else ""
+            by_file.setdefault(use.file, []).append(f"{use.meaning} from {use.column!r}{unit}")
+        return "".join(f"{file}: {', '.join(uses)}\n" for file, uses in by_file.items())
+
 
 _current: ContextVar[Provenance | None] = ContextVar("provenance", default=None)
 
@@ -60,15 +68,6 @@ def note(use: ColumnUse) -> None:
     """Add a column to the record, if one is being made."""
     if (record := _current.get()) and use not in record.columns:
         record.columns.append(use)
-
-
-def describe_columns(columns: Sequence[ColumnUse]) -> list[str]:
-    """Say in a line for each file what was read from it."""
-    by_file: dict[str, list[str]] = {}
-    for use in columns:
-        unit = f" in {use.unit_in_words}" if use.unit else ""
-        by_file.setdefault(use.file, []).append(f"{use.meaning} from {use.column!r}{unit}")
-    return [f"{file}: {', '.join(uses)}" for file, uses in by_file.items()]
 
 
 def file_digest(path: Path) -> str:

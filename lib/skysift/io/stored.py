@@ -2,8 +2,6 @@
 
 import json
 import math
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -12,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from skysift.io.errors import InputError
+from skysift.io.errors import DAMAGE, InputError
 from skysift.io.outputs import replacing
 
 
@@ -81,16 +79,7 @@ class Format:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
                 arrays = dict(stored)
             header = json.loads(str(arrays.pop("header")))
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            NotImplementedError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
+        except (*DAMAGE, NotImplementedError) as error:
             raise self.damaged(path, error) from None
         self.check(path, header)
         return header, arrays

@@ -243,7 +243,7 @@ def _from_table(file: Columns) -> tuple[Column, dict[str, Any]]:
     if len(columns) > 1 and (columns[0].key in _ROW_NUMBERS or counts_up(columns[0].numbers())):
         columns = columns[1:]
     curves = np.transpose([column.numbers() for column in columns]).copy()
-    units = {column.unit for column in columns if not FREQUENCY.factor(column.unit)}
+    units = {unit for unit in {column.unit for column in columns} if not FREQUENCY.factor(unit)}
     if len(units) > 1:
         raise InputError(path, f"its columns have different units: {sorted(units)}.")
     header = " ".join(
